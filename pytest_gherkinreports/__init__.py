@@ -1,0 +1,1 @@
+"""Run Gherkin scenarios in pytest and write reports that always agree with it."""

@@ -1,0 +1,29 @@
+"""One module per format. A writer sees only the model, and is imported only when asked for.
+
+A file format's module has `write(run, out, path)`: `out` is a binary file, and `path` is where it will
+stand, for placing and linking attachments.
+"""
+
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    name: str  # as in --gherkin-NAME and --format
+    module: str
+    suffix: str
+    description: str
+
+
+# The longer suffixes come before ".json", so the first that fits a file name is the right one.
+FORMATS = {
+    each.name: each
+    for each in (
+        Format("junit", "junit", ".xml", "JUnit XML"),
+        Format("cucumber-json", "cucumber_json", ".cucumber.json", "Cucumber JSON"),
+        Format("messages", "messages", ".ndjson", "Cucumber Messages"),
+        Format("html", "html", ".html", "HTML"),
+        Format("markdown", "markdown", ".md", "Markdown"),
+        Format("ctrf", "ctrf", ".ctrf.json", "CTRF"),
+        Format("json", "html.json_report", ".json", "JSON"),
+    )
+}

@@ -1,0 +1,78 @@
+"""What a step leaves behind: errors, attachments, HTTP exchanges and SQL."""
+
+from __future__ import annotations
+
+from .bodies import Body
+from .gherkin import Part
+
+
+class Attachment(Part):
+    body: Body
+    media_type: str
+    name: str | None = None
+    is_text: bool = False  # given as text, not as bytes: Messages carry it without base64
+    of_failure: bool = False  # the screenshot taken because its step failed
+
+
+class Frame(Part):
+    path: str  # relative to the root directory where it lies below it
+    line: int
+    function: str = ""
+    first_line: int = 0  # the number of source[0]
+    source: tuple[str, ...] = ()
+
+
+class Change(Part):
+    """One difference within nested data. A side is None where it lacks the path."""
+
+    path: str  # lines[1].price
+    expected: str | None = None
+    actual: str | None = None
+
+
+class Diff(Part):
+    """The two sides of a failed `actual == expected`."""
+
+    expected: str
+    actual: str
+    lines: tuple[str, ...] = ()  # a unified diff: "-" expected, "+" actual, " " both, "@" a gap
+    changes: tuple[Change, ...] = ()
+
+
+class Error(Part):
+    type: str  # AssertionError, requests.exceptions.ConnectionError; may be empty
+    message: str
+    failure_class: str = "unclassified"
+    frames: tuple[Frame, ...] = ()  # the user's, outermost first
+    trace: str = ""  # a trace that came as text only, from another runner
+    diff: Diff | None = None
+    causes: tuple[Error, ...] = ()  # its chain, nearest first, or the members of a group
+
+    @property
+    def headline(self) -> str:
+        """The type and the first line of the message."""
+        first_line = self.message.lstrip().partition("\n")[0]
+        return ": ".join(filter(None, (self.type, first_line)))
+
+
+class Exchange(Part):
+    """An HTTP request and its response. A body that was cut or left unread says so in its text."""
+
+    method: str
+    url: str
+    start: int
+    duration: int = 0
+    status: int | None = None  # None when no response came
+    error: str = ""
+    request_headers: tuple[tuple[str, str], ...] = ()
+    request_body: str = ""
+    response_headers: tuple[tuple[str, str], ...] = ()
+    response_body: str = ""
+
+
+class Statement(Part):
+    sql: str
+    start: int
+    duration: int = 0
+    parameters: str = ""
+    error: str = ""

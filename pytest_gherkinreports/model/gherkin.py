@@ -1,0 +1,121 @@
+"""What a feature file says, flattened so that a writer never walks a syntax tree."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+StepType = Literal["Context", "Action", "Outcome", "Unknown"]
+
+
+class Part(Struct, omit_defaults=True, gc=False):
+    """Base of the model. Parts hold no cycles, so the garbage collector need not visit them."""
+
+
+class Tag(Part):
+    name: str  # with its @
+    id: str
+    line: int
+    column: int
+
+
+class Feature(Part):
+    uri: str  # relative to pytest's root directory, with forward slashes
+    keyword: str
+    name: str
+    description: str
+    line: int
+    language: str
+    tags: tuple[Tag, ...]
+    source: str
+    document: bytes  # the gherkinDocument message, as JSON
+
+
+class Rule(Part):
+    keyword: str
+    name: str
+    description: str
+    line: int
+    tags: tuple[Tag, ...]
+
+
+class Examples(Part):
+    keyword: str
+    name: str
+    description: str
+    line: int
+    number: int  # within its outline, from 1
+    header: tuple[str, ...]
+    tags: tuple[Tag, ...]
+
+
+class Row(Part):
+    examples: Examples
+    id: str
+    number: int  # within its table, from 1
+    line: int
+    column: int
+    cells: tuple[str, ...]
+
+    @property
+    def position(self) -> str:
+        return f"{self.examples.number}.{self.number}"
+
+
+class Background(Part):
+    keyword: str
+    name: str
+    description: str
+    line: int
+
+
+class DocString(Part):
+    content: str
+    line: int
+    media_type: str | None = None
+
+
+class GherkinStep(Part):
+    id: str  # of its node in the document
+    keyword: str  # as written, with any trailing space
+    type: StepType
+    text: str
+    line: int
+    template: str | None = None  # the text as written, where a row filled placeholders in it
+    background: Background | None = None
+    table: tuple[tuple[str, ...], ...] | None = None
+    doc_string: DocString | None = None
+    doc_string_first: bool = False  # it has both, and the doc string stands above the table
+
+
+class Scenario(Part):
+    """A scenario, or one row of an outline."""
+
+    uri: str
+    id: str  # of its node in the document; the rows of an outline share it
+    keyword: str
+    title: str  # as written
+    name: str  # with placeholders filled
+    description: str
+    line: int  # of the Scenario keyword
+    column: int
+    language: str
+    tags: tuple[Tag, ...] = ()  # inherited ones too, outermost first
+    rule: Rule | None = None
+    row: Row | None = None
+    # False when the document no longer yields this scenario and its steps: they were masked, or a
+    # hook rewrote them.
+    as_written: bool = True
+
+    @property
+    def own_line(self) -> int:
+        """The line that selects this scenario and no other."""
+        return self.row.line if self.row else self.line
+
+
+class Pickle(Part):
+    """A scenario with the steps to run, Background first."""
+
+    scenario: Scenario
+    steps: tuple[GherkinStep, ...]

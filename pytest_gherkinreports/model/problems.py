@@ -1,0 +1,51 @@
+"""Failures of the run itself, which no test carries and every format must show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .evidence import Error
+from .gherkin import Part
+from .results import Step, Test, failures_of
+from .run import Run
+
+
+class Problem(Part):
+    name: str  # short and stable: it names a test case in formats that know only those
+    message: str
+    error: Error | None = None
+    step: Step | None = None  # a failed before_all or after_all hook
+
+
+def run_problems(run: Run, shown: Iterable[Test] | None = None) -> list[Problem]:
+    """What a format adds to the tests that it shows (by default all), so that it is as red as the run."""
+    problems = [
+        Problem(_hook_name(hook.step, hook.worker), failure.error.headline, failure.error, hook.step)
+        for hook in run.run_hooks
+        for failure in list(failures_of(hook.step))[:1]
+    ]
+    ending = run.ending
+    if ending.stopped:
+        never_ran = f" {count(run.not_run, 'test')} never ran." if run.not_run else ""
+        problems.append(Problem("Run interrupted", ending.stopped + never_ran, ending.error))
+    shows_failure = any(test.red for test in (run.tests if shown is None else shown))
+    if not run.green and not problems and (ending.error or not shows_failure):
+        problems.append(Problem("Run failed", _why_red(run), ending.error))
+    return problems
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def _hook_name(step: Step, worker: str) -> str:
+    name = f"{step.kind} hook {step.name}".rstrip()
+    return f"{name} on {worker}" if worker else name
+
+
+def _why_red(run: Run) -> str:
+    reasons = [run.ending.reason] if run.ending.reason else []
+    if red := [test.node_id for test in run.tests if test.red]:
+        more = f" and {len(red) - 5} more" if len(red) > 5 else ""
+        reasons.append(f"{count(len(red), 'test')} failed: {', '.join(red[:5])}{more}.")
+    return " ".join(reasons) or "The run did not succeed."

@@ -1,0 +1,177 @@
+"""Tests, their attempts and their steps. Times are nanoseconds; a start counts from the Unix epoch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from .evidence import Attachment, Error, Exchange, Statement
+from .gherkin import GherkinStep, Part, Scenario
+
+# "xfailed" is a step whose failure pytest expected.
+Status = Literal["passed", "failed", "skipped", "pending", "undefined", "ambiguous", "xfailed"]
+FAILING_STATUSES = frozenset({"failed", "pending", "undefined", "ambiguous"})
+
+# setup, call, teardown: pytest's phases. A scenario has "call" only when something happened in that
+#   phase outside its steps, such as the body of a @scenario function.
+# before, after, before_all, after_all: the user's hooks.
+# step: a Gherkin step. nested: a substep, a called scenario or a subtest.
+StepKind = Literal[
+    "setup", "before", "step", "after", "call", "teardown", "nested", "before_all", "after_all"
+]
+
+# What pytest said of one attempt. "error" is a failure in setup, teardown or collection alone;
+# "interrupted" means that the run stopped before pytest said anything.
+Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "interrupted"]
+
+Verdict = Literal["failed", "interrupted", "flaky", "passed", "skipped", "xfailed"]
+VERDICTS: tuple[Verdict, ...] = ("failed", "interrupted", "flaky", "passed", "skipped", "xfailed")
+_VERDICT_OF: dict[Outcome, Verdict] = {
+    "passed": "passed",
+    "xpassed": "passed",
+    "failed": "failed",
+    "error": "failed",
+    "skipped": "skipped",
+    "xfailed": "xfailed",
+    "interrupted": "interrupted",
+}
+
+
+class Argument(Part):
+    """A stretch of a step's text that its definition captured. An unmatched group has no value."""
+
+    value: str | None = None
+    start: int | None = None
+    type_name: str | None = None  # of a Cucumber parameter type
+    children: tuple[Argument, ...] = ()
+
+
+class Match(Part):
+    definition_id: str
+    arguments: tuple[Argument, ...] = ()
+
+
+class Step(Part):
+    kind: StepKind
+    status: Status = "skipped"
+    start: int = 0  # a step that never ran has the time at which it was passed over
+    duration: int = 0
+    gherkin: GherkinStep | None = None  # for kind "step", at any depth
+    matches: tuple[Match, ...] = ()  # one; none if undefined; the candidates if ambiguous
+    hook_id: str | None = None  # for the user's hooks
+    name: str = ""  # for the user's hooks and kind "nested"
+    uri: str | None = None  # the feature file of a called scenario, and of its steps
+    error: Error | None = None
+    reason: str = ""  # on the step that skipped
+    snippet: str = ""  # for an undefined step
+    stdout: str = ""
+    stderr: str = ""
+    log: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
+    statements: tuple[Statement, ...] = ()
+    notes: tuple[str, ...] = ()  # what was left out, and why
+    children: tuple[Step, ...] = ()
+
+    @property
+    def title(self) -> str:
+        if self.gherkin:
+            return self.gherkin.keyword + self.gherkin.text
+        return self.name or self.kind
+
+    @property
+    def failing(self) -> bool:
+        return self.status in FAILING_STATUSES
+
+    def walk(self) -> Iterator[Step]:
+        """This step, then all below it, in the order they began."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def all_attachments(self) -> list[Attachment]:
+        """Its attachments and those of the steps below it, for a format without nesting."""
+        return [attachment for step in self.walk() for attachment in step.attachments]
+
+
+class Failure(Part):
+    """An error with the steps that lead to it, outermost first. The last of them holds it."""
+
+    path: tuple[Step, ...]
+    error: Error
+
+
+class Attempt(Part):
+    outcome: Outcome
+    start: int
+    duration: int
+    # A scenario: setup, before hooks, steps, after hooks, perhaps call, teardown.
+    # A plain test: setup, call, teardown. A collection: call.
+    # A failed, error or interrupted attempt has a failing step, and no other attempt has one.
+    steps: list[Step]
+    worker: str = ""
+    reason: str = ""  # why it was skipped, or expected to fail
+    retried: bool = False  # another attempt was due
+    properties: tuple[tuple[str, str], ...] = ()  # from record_property
+
+    def failures(self) -> list[Failure]:
+        """Every error, the cause of the outcome first. An expected failure is listed too."""
+        return [failure for step in self.steps for failure in failures_of(step)]
+
+
+def failures_of(step: Step, above: tuple[Step, ...] = ()) -> Iterator[Failure]:
+    """The errors at and below a step. An error that rose through nested steps stands on the innermost."""
+    if step.error or step.children:
+        path = (*above, step)
+        if step.status != "passed":
+            for child in step.children:
+                yield from failures_of(child, path)
+            if step.error:
+                yield Failure(path, step.error)
+
+
+class SyntaxProblem(Part):
+    uri: str
+    line: int
+    column: int
+    message: str
+
+
+class Test(Part):
+    """One test as pytest knows it, or a file that failed or was skipped at collection."""
+
+    __test__ = False
+
+    kind: Literal["scenario", "plain", "collection"]
+    node_id: str  # masked; for another runner's stream, uri:line
+    path: str  # the feature file of a scenario, else the test's own file; as Feature.uri
+    attempts: list[Attempt]
+    order: int = 0  # its place among the collected tests; collections have -1
+    line: int | None = None
+    selector: str = ""  # the argument that reruns it from the root directory, where node_id cannot
+    scenario: Scenario | None = None
+    variant: str = ""  # the ids of the fixture parameters that multiplied a scenario: "firefox"
+    label: str = ""  # the input it came from, in a merged run
+    syntax_problems: tuple[SyntaxProblem, ...] = ()
+
+    @property
+    def last(self) -> Attempt:
+        return self.attempts[-1]
+
+    @property
+    def verdict(self) -> Verdict:
+        verdict = _VERDICT_OF[self.attempts[-1].outcome]
+        if verdict == "passed" and len(self.attempts) > 1:
+            failed_before = any(_VERDICT_OF[attempt.outcome] == "failed" for attempt in self.attempts)
+            return "flaky" if failed_before else verdict
+        return verdict
+
+    @property
+    def red(self) -> bool:
+        return self.verdict in ("failed", "interrupted")
+
+    @property
+    def failure_class(self) -> str | None:
+        if self.verdict != "failed":
+            return None
+        return next((failure.error.failure_class for failure in self.last.failures()), "unclassified")

@@ -1,0 +1,188 @@
+"""A whole run, built record by record: live from pytest, or from saved Messages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .evidence import Error
+from .gherkin import Feature, Part
+from .results import VERDICTS, Step, Test, Verdict
+
+
+class Definition(Part):
+    id: str
+    pattern: str
+    uri: str
+    line: int
+    is_regex: bool = False
+
+    @property
+    def location(self) -> str:
+        return f"{self.uri}:{self.line}"
+
+
+class Hook(Part):
+    id: str
+    kind: Literal["before", "after", "before_all", "after_all"]
+    uri: str
+    line: int
+    name: str | None = None  # only a name that the user gave
+    tags: str | None = None
+
+
+class ParameterType(Part):
+    name: str
+    regexes: tuple[str, ...]
+    uri: str
+    line: int
+    use_for_snippets: bool = True
+    prefer_for_regex_match: bool = False
+
+
+class UnknownParameterType(Part):
+    name: str
+    expression: str
+
+
+class Glue(Part):
+    """The user's code that scenarios can reach, used or not."""
+
+    definitions: tuple[Definition, ...] = ()
+    hooks: tuple[Hook, ...] = ()
+    parameter_types: tuple[ParameterType, ...] = ()
+    unknown_parameter_types: tuple[UnknownParameterType, ...] = ()
+
+
+class RunHook(Part):
+    """One call of a before_all or after_all hook."""
+
+    step: Step
+    worker: str = ""
+
+
+class Product(Part):
+    name: str
+    version: str | None = None
+
+
+class Environment(Part):
+    implementation: Product
+    runtime: Product
+    os: Product
+    cpu: Product
+    hostname: str = ""
+    ci_name: str = ""
+    ci_url: str = ""
+    build_number: str = ""
+    remote: str = ""
+    revision: str = ""
+    branch: str = ""
+    tag: str = ""
+
+
+class Settings(Part):
+    """The options that shape a report. They are saved with the run, so that a rebuilt report is equal."""
+
+    junit_paths: Literal["auto", "absolute", "workspace", "report"] = "auto"
+    html_embed: Literal["auto", "all", "none"] = "auto"
+    markdown_detail: Literal["failed", "all"] = "failed"
+    root: str = ""  # pytest's root directory; empty for another runner's stream
+    folder: str = ""  # the folder of --gherkin-reports, absolute
+    masked: bool = True
+    dry_run: bool = False
+
+
+class Ending(Part):
+    time: int
+    success: bool
+    exit_status: int | None = None  # pytest's
+    # Why the run stopped early, and where: a sentence. Empty when it ran to its end.
+    stopped: str = ""
+    # Why a run that reached its end did not succeed, where no test need be the cause: a sentence.
+    reason: str = ""
+    error: Error | None = None
+
+
+@dataclass
+class Run:
+    environment: Environment
+    settings: Settings
+    start: int
+    # Until the true ending is known, it is the one of a process that was killed.
+    ending: Ending
+    collected: int | None = None  # how many tests were selected to run
+    features: dict[str, Feature] = field(default_factory=dict)  # by uri
+    definitions: dict[str, Definition] = field(default_factory=dict)  # by id
+    hooks: dict[str, Hook] = field(default_factory=dict)  # by id
+    parameter_types: dict[str, ParameterType] = field(default_factory=dict)  # by name
+    unknown_parameter_types: list[UnknownParameterType] = field(default_factory=list)
+    run_hooks: list[RunHook] = field(default_factory=list)
+    tests: list[Test] = field(default_factory=list)  # in collection order, once the run has ended
+    _awaiting_retry: dict[int, list[Test]] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def begin(cls, environment: Environment, settings: Settings, start: int) -> Run:
+        stopped = "The run was interrupted: its record ends before the run did."
+        return cls(environment, settings, start, Ending(start, success=False, stopped=stopped))
+
+    def add_glue(self, glue: Glue) -> Glue:
+        """Returns the part of it that is new."""
+        new = Glue(
+            tuple(each for each in glue.definitions if each.id not in self.definitions),
+            tuple(each for each in glue.hooks if each.id not in self.hooks),
+            tuple(each for each in glue.parameter_types if each.name not in self.parameter_types),
+            tuple(each for each in glue.unknown_parameter_types if each not in self.unknown_parameter_types),
+        )
+        self.definitions.update((each.id, each) for each in new.definitions)
+        self.hooks.update((each.id, each) for each in new.hooks)
+        self.parameter_types.update((each.name, each) for each in new.parameter_types)
+        self.unknown_parameter_types.extend(new.unknown_parameter_types)
+        return new
+
+    def add_attempt(self, record: Test) -> Test:
+        """Takes a test with one attempt. Returns it, or the earlier test that it is a retry of."""
+        attempt = record.last
+        test = record
+        if waiting := self._awaiting_retry.get(record.order):
+            # Under --dist=each several workers run one test; after a crash, another worker retries.
+            same_worker = [index for index, each in enumerate(waiting) if each.last.worker == attempt.worker]
+            test = waiting.pop(same_worker[0] if same_worker else 0)
+            test.attempts.append(attempt)
+        else:
+            self.tests.append(test)
+        if attempt.retried:
+            self._awaiting_retry.setdefault(record.order, []).append(test)
+        return test
+
+    def end(self, ending: Ending) -> None:
+        self.ending = ending
+        self.tests.sort(key=lambda test: (test.order, test.node_id))
+
+    @property
+    def duration(self) -> int:
+        return max(0, self.ending.time - self.start)
+
+    @property
+    def not_run(self) -> int:
+        """How many selected tests never began."""
+        return max(0, (self.collected or 0) - sum(test.kind != "collection" for test in self.tests))
+
+    @property
+    def green(self) -> bool:
+        return (
+            self.ending.success
+            and not self.ending.stopped
+            and not any(test.red for test in self.tests)
+            and not any(hook.step.failing for hook in self.run_hooks)
+        )
+
+    def counts(self) -> dict[Verdict, int]:
+        counted = Counter(test.verdict for test in self.tests)
+        return {verdict: counted[verdict] for verdict in VERDICTS}
+
+    def failure_classes(self) -> dict[str, int]:
+        """Failed tests by class, most frequent first."""
+        counted = Counter(name for test in self.tests if (name := test.failure_class))
+        return dict(sorted(counted.items(), key=lambda entry: (-entry[1], entry[0])))

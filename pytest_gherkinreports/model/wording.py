@@ -1,0 +1,157 @@
+"""The names and texts that several formats share, so that they say the same thing."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+
+from .evidence import Diff, Error, Exchange, Frame, Statement
+from .results import Failure, Step, Test
+
+_COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def cut(text: str, limit: int) -> str:
+    """The text, or its two ends with a note of what is missing between them."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[len(text) - half :]}"
+
+
+def full_name(test: Test) -> str:
+    """A scenario's name in Cucumber's style, or a plain test's id within its file."""
+    if scenario := test.scenario:
+        parts = [scenario.rule.name if scenario.rule else "", scenario.title or scenario.keyword]
+        if row := scenario.row:
+            filled = f": {scenario.name}" if scenario.name != scenario.title else ""
+            parts += [row.examples.name, f"#{row.position}{filled}"]
+        name = " - ".join(filter(None, parts))
+    else:
+        name = test.node_id.partition("::")[2] or test.node_id or test.path or "collection"
+    return name + name_suffix(test)
+
+
+def name_suffix(test: Test) -> str:
+    """What tells apart several results of one scenario."""
+    return (f" [{test.variant}]" if test.variant else "") + (f" ({test.label})" if test.label else "")
+
+
+def unique(names: Iterable[str]) -> Iterator[str]:
+    """The names, with " #2", " #3" and so on after a repeated one. A name never takes another's."""
+    names = list(names)
+    taken = set(names)
+    last_number: dict[str, int] = {}
+    for name in names:
+        if name not in last_number:
+            last_number[name] = 1
+            yield name
+            continue
+        numbered = name
+        while numbered in taken:
+            last_number[name] += 1
+            numbered = f"{name} #{last_number[name]}"
+        taken.add(numbered)
+        yield numbered
+
+
+def rerun_command(test: Test) -> str:
+    """The shell command that runs this test alone, from the root directory."""
+    return f"pytest {shlex.quote(test.selector or test.node_id or '.')}"
+
+
+def step_location(test: Test, step: Step) -> str:
+    """file:line of a Gherkin step; for any other step, of its test."""
+    if step.gherkin:
+        return f"{step.uri or test.path}:{step.gherkin.line}"
+    return f"{test.path}:{test.line}" if test.line else test.path
+
+
+def failure_message(failure: Failure) -> str:
+    """One line: the step that failed, and how."""
+    titles = [step.title for step in failure.path if step.kind != "call"]
+    return ": ".join(filter(None, (" > ".join(titles), failure.error.headline)))
+
+
+def failure_text(test: Test, failure: Failure) -> str:
+    """The short trace: the feature line, the user's frames, the error, its diff and its causes."""
+    lines = []
+    for depth, step in enumerate(failure.path):
+        if depth == 0 or step.gherkin:
+            title = full_name(test) if step.kind == "call" else step.title
+            lines.append(f"{step_location(test, step)}: {title}")
+        else:
+            lines.append(f"in {step.title}")
+    lines.append(error_text(failure.error))
+    if snippet := failure.path[-1].snippet:
+        lines.append("\n" + snippet)
+    return "\n".join(lines)
+
+
+def error_text(error: Error) -> str:
+    lines = [line for frame in error.frames for line in frame_lines(frame)]
+    if not (error.trace and error.message in error.trace):
+        lines.append(": ".join(filter(None, (error.type, error.message))))
+    if error.trace:
+        lines.append(error.trace)
+    if error.diff:
+        lines += ["", *diff_lines(error.diff)]
+    lines += [f"\nCaused by:\n{error_text(cause)}" for cause in error.causes]
+    return "\n".join(lines)
+
+
+def frame_lines(frame: Frame) -> Iterator[str]:
+    yield f"{frame.path}:{frame.line}" + (f": in {frame.function}" if frame.function else "")
+    for number, line in enumerate(frame.source, frame.first_line):
+        yield f"{'>' if number == frame.line else ' '} {number:>4} | {line}".rstrip()
+
+
+def diff_lines(diff: Diff) -> Iterator[str]:
+    for change in diff.changes:
+        expected, actual = (
+            "(missing)" if side is None else side for side in (change.expected, change.actual)
+        )
+        yield f"{change.path}: {expected} → {actual}"
+    yield from ("--- expected", "+++ actual", *diff.lines)
+
+
+def exchange_text(exchange: Exchange) -> str:
+    result = exchange.error or exchange.status or "no response"
+    lines = [f"{exchange.method} {exchange.url} → {result} ({duration_text(exchange.duration)})"]
+    for arrow, headers, body in (
+        (">", exchange.request_headers, exchange.request_body),
+        ("<", exchange.response_headers, exchange.response_body),
+    ):
+        lines += [f"{arrow} {name}: {value}" for name, value in headers]
+        lines += [f"{arrow} {line}".rstrip() for line in ("", *body.splitlines()) if body]
+    return "\n".join(lines)
+
+
+def statement_text(statement: Statement) -> str:
+    facts = filter(None, (statement.parameters, statement.error, duration_text(statement.duration)))
+    return f"{statement.sql}\n-- {'; '.join(facts)}"
+
+
+def evidence_texts(step: Step) -> Iterator[tuple[str, str]]:
+    """A step's own evidence as (heading, text), for formats that hold only text."""
+    for heading, text in (("stdout", step.stdout), ("stderr", step.stderr), ("log", step.log)):
+        if text:
+            yield heading, text
+    for exchange in step.exchanges:
+        yield "http", exchange_text(exchange)
+    for statement in step.statements:
+        yield "sql", statement_text(statement)
+    for note in step.notes:
+        yield "note", note
+
+
+def duration_text(nanoseconds: int) -> str:
+    milliseconds = nanoseconds / 1e6
+    if milliseconds < 1000:
+        return f"{milliseconds:.{0 if milliseconds >= 10 else 1}f} ms"
+    return f"{milliseconds / 1000:.2f} s"

@@ -1,0 +1,73 @@
+"""The `project` fixture: a folder of a user's files, and real pytest runs in it."""
+
+import os
+import textwrap
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+# The variables by which a CI server or an outer pytest would reach into a run under test.
+AMBIENT = ("CI", "GITHUB_", "GITLAB_", "JENKINS_", "TEAMCITY_", "OTEL_", "TRACEPARENT", "PYTEST_XDIST_")
+PLUGINS = ("pytest-bdd", "gherkinreports", "xdist", "rerunfailures")
+
+STEPS = """
+    import pytest
+    from pytest_bdd import given, parsers, step, then, when
+
+    @step("ok")
+    def ok():
+        pass
+
+    @step("boom")
+    def boom():
+        assert 1 == 2
+"""
+
+
+class Project:
+    def __init__(self, pytester):
+        self.pytester = pytester
+        self.path = pytester.path
+        self.write("pytest.ini", "[pytest]")
+
+    def write(self, name, text):
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8", newline="\n")
+        return path
+
+    def feature(self, text, name="features/a.feature"):
+        return self.write(name, text)
+
+    def steps(self, text=""):
+        """Writes conftest.py: the steps `ok` and `boom`, pytest-bdd's decorators, and `text`."""
+        return self.write("conftest.py", textwrap.dedent(STEPS) + textwrap.dedent(text))
+
+    def ini(self, **settings):
+        self.write(
+            "pytest.ini", "[pytest]\n" + "".join(f"{key} = {value}\n" for key, value in settings.items())
+        )
+
+    def bind(self):
+        """Makes this a pytest-bdd project."""
+        self.write("test_bound.py", "from pytest_bdd import scenarios\nscenarios('features')\n")
+
+    def run(self, *args, subprocess=False):
+        """Runs pytest with PLUGINS loaded; name any other with `-p`."""
+        if subprocess:
+            return self.pytester.runpytest_subprocess(*args, timeout=300)
+        return self.pytester.runpytest_inprocess(*args)
+
+    def read(self, name):
+        return (self.path / name).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def project(pytester, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(AMBIENT):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", " ".join(f"-p {name}" for name in PLUGINS))
+    return Project(pytester)
