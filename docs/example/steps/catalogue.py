@@ -1,0 +1,55 @@
+import json
+from decimal import Decimal
+from urllib.parse import urlencode
+
+from pytest_bdd import given, then, when
+
+from pytest_gherkinreports import expression, parameter_type, substep
+
+
+def cents(text):
+    return int(Decimal(text.removeprefix("€")) * 100)
+
+
+parameter_type("price", r"€\d+\.\d\d", cents)
+
+
+@given("these books:")
+def stock_the_shop(shop, datatable):
+    books = [(title, cents(price), int(stock)) for title, price, stock in datatable[1:]]
+    with shop.transaction() as db:
+        db.executemany("INSERT INTO books VALUES (?, ?, ?)", books)
+
+
+@when(expression("I search for {string}"), target_fixture="response")
+def search(words, client):
+    return client.send("/books?" + urlencode({"q": words}))
+
+
+@then(expression("I find {int} book(s)"))
+def count_books(count, response):
+    print("found:", [book["title"] for book in response.body])
+    assert len(response.body) == count
+
+
+@then("the stock is:")
+def check_stock(client, datatable):
+    for title, stock in datatable[1:]:
+        with substep(f"{title}: {stock} left"):
+            [book] = search(title, client).body
+            assert book["stock"] == int(stock)
+
+
+@then("the answer is:")
+def check_answer(response, docstring):
+    assert response.body == json.loads(docstring)
+
+
+@then("the shop accepts")
+def check_accepted(response):
+    assert response.status == 201
+
+
+@then(expression("the shop refuses with {int} {string}"))
+def check_refused(status, reason, response):
+    assert response == (status, {"error": reason})
