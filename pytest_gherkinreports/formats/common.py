@@ -1,0 +1,107 @@
+"""What the flat formats share: they list a test's steps, and have one place for its failure."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from ..model.evidence import Attachment
+from ..model.problems import Problem
+from ..model.results import Attempt, Step, Test
+from ..model.run import Run
+from ..model.wording import cut, error_text, failure_message, failure_text
+
+MASKING_OFF = "Masking was off (--gherkin-reveal): this report may hold secrets."
+FAILING_OUTCOMES = frozenset({"failed", "error", "interrupted"})
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PHASES = frozenset({"setup", "call", "teardown"})
+_MESSAGE_LIMIT = 1000
+
+
+def timestamp(nanoseconds: int) -> str:
+    moment = _EPOCH + timedelta(milliseconds=nanoseconds // 1_000_000)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def by_file(tests: Iterable[Test]) -> dict[str, list[Test]]:
+    files: dict[str, list[Test]] = {}
+    for test in tests:
+        files.setdefault(test.path, []).append(test)
+    return files
+
+
+def worth_showing(step: Step) -> bool:
+    """False for a phase of pytest's in which nothing happened."""
+    if step.kind not in _PHASES or step.failing:
+        return True
+    output = step.stdout or step.stderr or step.log or step.notes or step.exchanges or step.statements
+    return bool(output or step.error or step.attachments or step.children)
+
+
+def outline(steps: Iterable[Step], depth: int = 0) -> Iterator[tuple[int, Step]]:
+    """The steps worth showing and all below them, each with its depth."""
+    for step in steps:
+        if worth_showing(step):
+            yield depth, step
+            if step.children:
+                yield from outline(step.children, depth + 1)
+
+
+def attachments_of(steps: Iterable[Step]) -> list[Attachment]:
+    return [each for step in steps if step.attachments or step.children for each in step.all_attachments()]
+
+
+def failure_screenshot(attempt: Attempt) -> Attachment | None:
+    """The image taken for the failure, or else the last one up to the failing step, or the first after."""
+    images = [each for each in attachments_of(attempt.steps) if each.media_type.startswith("image/")]
+    failed_at = next((index for index, step in enumerate(attempt.steps) if step.failing), None)
+    if failed_at is None or not images:
+        return None
+    earlier = [
+        each
+        for each in attachments_of(attempt.steps[: failed_at + 1])
+        if each.media_type.startswith("image/")
+    ]
+    return next((each for each in images if each.of_failure), earlier[-1] if earlier else images[0])
+
+
+def attempt_message(attempt: Attempt) -> str:
+    """One line that says why an attempt failed."""
+    if failures := attempt.failures():
+        return cut(failure_message(failures[0]), _MESSAGE_LIMIT).replace("\n", " ")
+    step = next((step for step in attempt.steps if step.failing), None)
+    return f"{step.title}: {step.status}" if step else attempt.outcome
+
+
+def attempt_trace(test: Test, attempt: Attempt) -> str:
+    return "\n\n".join(failure_text(test, failure) for failure in attempt.failures())
+
+
+def attempt_class(attempt: Attempt) -> str:
+    if attempt.outcome == "interrupted":
+        return "interrupted"
+    return next((failure.error.failure_class for failure in attempt.failures()), "unclassified")
+
+
+def problem_text(problem: Problem) -> str:
+    return f"{problem.message}\n\n{error_text(problem.error)}" if problem.error else problem.message
+
+
+def problem_class(problem: Problem) -> str:
+    return problem.error.failure_class if problem.error else "run"
+
+
+def root_of(run: Run) -> Path:
+    """What the run's paths are relative to. Another runner's stream does not say."""
+    return Path(run.settings.root or os.getcwd())
+
+
+def relative_path(path: Path, start: Path) -> str:
+    """With forward slashes. It stays absolute where no relative path exists."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:  # They are on different Windows drives.
+        return path.as_posix()
