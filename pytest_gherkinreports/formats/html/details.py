@@ -1,0 +1,151 @@
+"""The attempts and steps of a test as report data, made one test at a time so that a writer can stream."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypedDict
+
+from ...model.evidence import Attachment, Diff, Error, Exchange, Statement
+from ...model.gherkin import GherkinStep
+from ...model.results import Attempt, Step, Test
+from ...model.run import Run
+from ...model.wording import failure_text, rerun_command
+from .shapes import (
+    ArgumentData,
+    AttachmentData,
+    AttemptData,
+    ChangeData,
+    DiffData,
+    DocStringData,
+    ErrorData,
+    ExchangeData,
+    FrameData,
+    HeadingData,
+    StatementData,
+    StepData,
+    milliseconds,
+)
+
+
+class TestDetails(TypedDict):
+    """The fields of a test that the overview leaves empty."""
+
+    rerun: str
+    attempts: tuple[AttemptData, ...]
+
+
+def attachment_with(attachment: Attachment, data: bytes) -> AttachmentData:
+    return AttachmentData(
+        attachment.media_type,
+        attachment.body.size,
+        data,
+        attachment.name or "",
+        attachment.is_text,
+        attachment.of_failure,
+    )
+
+
+class Details:
+    def __init__(self, run: Run, place: Callable[[Attachment], Any]) -> None:
+        """`place` decides where an attachment's bytes go, and returns what stands for it in its step."""
+        self._run = run
+        self._place = place
+        self._definition_numbers = {id_: number for number, id_ in enumerate(run.definitions)}
+
+    def of(self, test: Test) -> TestDetails:
+        return {
+            "rerun": rerun_command(test) if self._run.settings.root else "",
+            "attempts": tuple([self._attempt(test, attempt) for attempt in test.attempts]),
+        }
+
+    def _attempt(self, test: Test, attempt: Attempt) -> AttemptData:
+        failures = () if attempt.outcome == "passed" else attempt.failures()
+        return AttemptData(
+            attempt.outcome,
+            milliseconds(attempt.start - self._run.start),
+            milliseconds(attempt.duration),
+            list(map(self.step, attempt.steps)),
+            attempt.worker,
+            attempt.reason,
+            "\n\n".join([failure_text(test, failure) for failure in failures]),
+            attempt.properties,
+        )
+
+    def step(self, step: Step) -> StepData:
+        # This runs for every step of the run, so it touches only the fields that hold something.
+        data = StepData(step.kind, step.status, milliseconds(step.duration), step.name)
+        if step.gherkin:
+            _add_gherkin(data, step.gherkin)
+        if matches := step.matches:
+            numbers = self._definition_numbers
+            data.definitions = tuple(
+                [numbers[each.definition_id] for each in matches if each.definition_id in numbers]
+            )
+            if len(matches) == 1 and matches[0].arguments:
+                data.arguments = tuple(
+                    [
+                        ArgumentData(each.start, each.value)
+                        for each in matches[0].arguments
+                        if each.value and each.start is not None
+                    ]
+                )
+        if step.hook_id and (hook := self._run.hooks.get(step.hook_id)):
+            data.hook_location = f"{hook.uri}:{hook.line}" if hook.uri else ""
+        if step.error:
+            data.error = error_data(step.error)
+        data.path, data.reason, data.snippet = step.uri, step.reason, step.snippet
+        data.stdout, data.stderr, data.log, data.notes = step.stdout, step.stderr, step.log, step.notes
+        if step.attachments or step.exchanges or step.statements or step.children:
+            data.attachments = tuple(map(self._place, step.attachments))
+            data.exchanges = tuple(map(_exchange, step.exchanges))
+            data.statements = tuple(map(_statement, step.statements))
+            data.children = tuple(map(self.step, step.children))
+        return data
+
+
+def error_data(error: Error) -> ErrorData:
+    return ErrorData(
+        error.type,
+        error.message,
+        error.failure_class,
+        tuple(
+            FrameData(frame.path, frame.line, frame.function, frame.first_line, frame.source)
+            for frame in error.frames
+        ),
+        error.trace,
+        _diff(error.diff) if error.diff else None,
+        tuple(map(error_data, error.causes)),
+    )
+
+
+def _add_gherkin(data: StepData, step: GherkinStep) -> None:
+    data.keyword, data.text, data.line = step.keyword, step.text, step.line
+    data.template, data.table = step.template, step.table
+    if above := step.background:
+        data.background = HeadingData(above.keyword, above.name, above.line, above.description)
+    if text := step.doc_string:
+        data.doc_string = DocStringData(text.content, text.media_type or "", step.doc_string_first)
+
+
+def _diff(diff: Diff) -> DiffData:
+    changes = tuple(ChangeData(change.path, change.expected, change.actual) for change in diff.changes)
+    return DiffData(diff.expected, diff.actual, diff.lines, changes)
+
+
+def _exchange(exchange: Exchange) -> ExchangeData:
+    return ExchangeData(
+        exchange.method,
+        exchange.url,
+        milliseconds(exchange.duration),
+        exchange.status,
+        exchange.error,
+        exchange.request_headers,
+        exchange.request_body,
+        exchange.response_headers,
+        exchange.response_body,
+    )
+
+
+def _statement(statement: Statement) -> StatementData:
+    duration = milliseconds(statement.duration)
+    return StatementData(statement.sql, duration, statement.parameters, statement.error)

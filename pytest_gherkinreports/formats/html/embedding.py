@@ -1,0 +1,74 @@
+"""Decides which attachments go into the page, and which into the folder beside it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+
+from ...model.bodies import Body
+from ...model.evidence import Attachment
+from ...model.results import Test
+from ..sidecars import AttachmentFolder
+from .shapes import Shape
+
+BUDGET = 20 * 2**20
+_BUDGETS = {"auto": BUDGET, "all": float("inf"), "none": -1}
+# Up to this size an attachment travels with its step, which costs less than a block of its own.
+_SMALL = 2048
+
+
+class Placed(Shape):
+    """An attachment in the page. It has one of base64, block and href."""
+
+    media_type: str
+    size: int
+    name: str = ""
+    is_text: bool = False
+    of_failure: bool = False
+    base64: bytes | None = None
+    block: int | None = None
+    href: str = ""
+
+
+class Embedding:
+    """Spends the budget in the order in which it is asked. Equal large attachments are embedded once."""
+
+    def __init__(self, mode: str, report: Path) -> None:
+        self.blocks: list[Body] = []
+        self._left = _BUDGETS[mode]
+        self._folder = AttachmentFolder(report)
+        self._block_of: dict[bytes, int] = {}
+
+    def reserve_screenshots(self, tests: Iterable[Test]) -> None:
+        """Gives the screenshots of these tests' failures the first claim."""
+        for test in tests:
+            for step in test.last.steps:
+                for attachment in step.all_attachments():
+                    if attachment.of_failure and _SMALL < attachment.body.size <= self._left:
+                        self._block(attachment.body)
+
+    def place(self, attachment: Attachment) -> Placed:
+        body, name = attachment.body, attachment.name or ""
+        placed = Placed(attachment.media_type, body.size, name, attachment.is_text, attachment.of_failure)
+        if body.size > _SMALL:
+            placed.block = self._block(body)
+        elif self._spend(body):
+            placed.base64 = body.read()
+        if placed.block is None and placed.base64 is None:
+            placed.href = quote(self._folder.link(attachment))
+        return placed
+
+    def _block(self, body: Body) -> int | None:
+        digest = hashlib.sha256(body.read()).digest()
+        if digest not in self._block_of and self._spend(body):
+            self._block_of[digest] = len(self.blocks)
+            self.blocks.append(body)
+        return self._block_of.get(digest)
+
+    def _spend(self, body: Body) -> bool:
+        fits = body.size <= self._left
+        if fits:
+            self._left -= body.size
+        return fits

@@ -1,0 +1,161 @@
+"""The report's data without the attempts of its tests: all that lists, filters and the timeline need."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from pathlib import PureWindowsPath
+
+from ...model.gherkin import Examples, Feature, Rule
+from ...model.problems import run_problems
+from ...model.results import Test
+from ...model.run import Product, Run
+from ...model.wording import full_name, name_suffix, unique
+from .causes import find_causes, first_failure, headline
+from .details import Details, error_data
+from .shapes import (
+    DefinitionData,
+    EnvironmentData,
+    HeadingData,
+    LaneData,
+    ProblemData,
+    ReportData,
+    RowData,
+    RunHookData,
+    SpanData,
+    SummaryData,
+    TestData,
+    milliseconds,
+)
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def overview(run: Run, details: Details) -> ReportData:
+    ids = unique(f"{test.node_id} ({test.label})" if test.label else test.node_id for test in run.tests)
+    return ReportData(
+        format="pytest-gherkinreports",
+        version=1,
+        summary=_summary(run),
+        environment=_environment(run),
+        problems=[
+            ProblemData(
+                problem.name,
+                problem.message,
+                error_data(problem.error) if problem.error else None,
+                details.step(problem.step) if problem.step else None,
+            )
+            for problem in run_problems(run)
+        ],
+        run_hooks=[RunHookData(details.step(hook.step), hook.worker) for hook in run.run_hooks],
+        causes=find_causes(run.tests),
+        features={uri: _heading(run.features[uri]) for uri in sorted(run.features)},
+        definitions=_definitions(run),
+        timeline=_timeline(run),
+        tests=[_test(test, id_ or ".") for test, id_ in zip(run.tests, ids, strict=True)],
+    )
+
+
+def _summary(run: Run) -> SummaryData:
+    start = _EPOCH + timedelta(microseconds=run.start // 1000)
+    counts = run.counts()
+    # A run that -x stopped has failed; one that stopped with no failed test has no verdict.
+    unfinished = counts["interrupted"] or (run.ending.stopped and not counts["failed"])
+    return SummaryData(
+        verdict="passed" if run.green else "interrupted" if unfinished else "failed",
+        start=start.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        duration_ms=milliseconds(run.duration),
+        total=len(run.tests),
+        counts=counts,
+        failure_classes=run.failure_classes(),
+        not_run=run.not_run,
+        exit_status=run.ending.exit_status,
+        masked=run.settings.masked,
+        dry_run=run.settings.dry_run,
+    )
+
+
+def _environment(run: Run) -> EnvironmentData:
+    where = run.environment
+    return EnvironmentData(
+        PureWindowsPath(run.settings.root).name,  # It knows both separators, whatever system saved the run.
+        *map(_product, (where.implementation, where.runtime, where.os, where.cpu)),
+        where.hostname,
+        where.ci_name,
+        where.ci_url,
+        where.build_number,
+        where.remote,
+        where.revision,
+        where.branch,
+        where.tag,
+    )
+
+
+def _product(product: Product) -> str:
+    return f"{product.name} {product.version or ''}".strip()
+
+
+def _heading(block: Feature | Rule | Examples) -> HeadingData:
+    tags = tuple([tag.name for tag in block.tags])
+    return HeadingData(block.keyword, block.name, block.line, block.description, tags)
+
+
+def _test(test: Test, id_: str) -> TestData:
+    scenario, verdict = test.scenario, test.verdict
+    name = scenario.name if scenario else full_name(test).removesuffix(name_suffix(test))
+    data = TestData(id_, test.kind, name, test.path, verdict, milliseconds(test.last.duration), test.line)
+    data.variant, data.label = test.variant, test.label
+    if verdict != "passed":
+        data.failure_class = test.failure_class
+        failure = first_failure(test) if test.red else None
+        data.message = headline(failure.error) if failure else test.last.reason
+    if scenario:
+        data.keyword, data.description, data.line = scenario.keyword, scenario.description, scenario.own_line
+        data.tags = tuple({tag.name: None for tag in scenario.tags})
+        data.rule = _heading(scenario.rule) if scenario.rule else None
+        if row := scenario.row:
+            examples = _heading(row.examples)
+            data.row = RowData(
+                scenario.title, scenario.line, examples, row.examples.header, row.position, row.cells
+            )
+    return data
+
+
+def _definitions(run: Run) -> list[DefinitionData]:
+    calls: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    for number, test in enumerate(run.tests):
+        steps = [step for attempt in test.attempts for step in attempt.steps]
+        for step in steps:
+            if step.children:
+                steps.extend(step.children)
+            if len(step.matches) == 1 and step.status != "skipped":
+                calls[step.matches[0].definition_id].append((step.duration, number))
+    definitions = []
+    for id_, definition in run.definitions.items():
+        timed = calls[id_]
+        longest, slowest_test = max(timed, default=(0, None))
+        total = milliseconds(sum([duration for duration, _ in timed]))
+        location = definition.location if definition.uri else ""
+        definitions.append(
+            DefinitionData(
+                definition.pattern, location, len(timed), total, milliseconds(longest), slowest_test
+            )
+        )
+    return definitions
+
+
+def _timeline(run: Run) -> list[LaneData]:
+    lanes: dict[tuple[str, str], list[SpanData]] = defaultdict(list)
+    for number, test in enumerate(run.tests):
+        for attempt_number, attempt in enumerate(test.attempts):
+            if attempt.outcome != "skipped" and test.kind != "collection":
+                start, duration = milliseconds(attempt.start - run.start), milliseconds(attempt.duration)
+                failed = attempt.outcome in ("failed", "error", "interrupted")
+                lanes[test.label, attempt.worker].append(
+                    SpanData(number, attempt_number, start, duration, failed)
+                )
+    return [
+        LaneData(worker, label, sorted(lanes[label, worker], key=lambda span: span.start_ms))
+        # By length first, so that gw10 follows gw9.
+        for label, worker in sorted(lanes, key=lambda lane: (lane[0], len(lane[1]), lane[1]))
+    ]

@@ -1,0 +1,295 @@
+"""The shape of the report's data. The JSON Schema in docs/ is generated from these classes."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ...model.results import Outcome, Status, StepKind, Verdict
+
+
+class Shape(Struct, omit_defaults=True, rename="camel", gc=False):
+    pass
+
+
+class AttachmentData(Shape):
+    """Bytes that a step, fixture or hook attached. Text is UTF-8."""
+
+    media_type: str
+    size: int
+    base64: bytes
+    name: str = ""
+    is_text: bool = False
+    of_failure: bool = False
+
+
+class FrameData(Shape):
+    """A place in the user's code. firstLine is the number of the first line of source."""
+
+    path: str
+    line: int
+    function: str = ""
+    first_line: int = 0
+    source: tuple[str, ...] = ()
+
+
+class ChangeData(Shape):
+    """One difference within nested data. A side that lacks the path is absent."""
+
+    path: str
+    expected: str | None = None
+    actual: str | None = None
+
+
+class DiffData(Shape):
+    """The sides of a failed comparison. A line starts with - (expected), + (actual), a space or @."""
+
+    expected: str
+    actual: str
+    lines: tuple[str, ...] = ()
+    changes: tuple[ChangeData, ...] = ()
+
+
+class ErrorData(Shape):
+    """An exception. Frames run outermost first; another runner's error has trace in their place."""
+
+    type: str
+    message: str
+    failure_class: str
+    frames: tuple[FrameData, ...] = ()
+    trace: str = ""
+    diff: DiffData | None = None
+    causes: tuple[ErrorData, ...] = ()
+
+
+class ExchangeData(Shape):
+    """An HTTP request and its response. There is no status when no response came."""
+
+    method: str
+    url: str
+    duration_ms: float
+    status: int | None = None
+    error: str = ""
+    request_headers: tuple[tuple[str, str], ...] = ()
+    request_body: str = ""
+    response_headers: tuple[tuple[str, str], ...] = ()
+    response_body: str = ""
+
+
+class StatementData(Shape):
+    """An SQL statement."""
+
+    sql: str
+    duration_ms: float
+    parameters: str = ""
+    error: str = ""
+
+
+class ArgumentData(Shape):
+    """A stretch of a step's text that its definition captured."""
+
+    start: int
+    value: str
+
+
+class DocStringData(Shape):
+    """A step's doc string. With first, it stands above the step's table."""
+
+    content: str
+    media_type: str = ""
+    first: bool = False
+
+
+class HeadingData(Shape):
+    """The head of a Feature, Rule, Background or Examples block, with the tags written on it."""
+
+    keyword: str
+    name: str
+    line: int
+    description: str = ""
+    tags: tuple[str, ...] = ()
+
+
+class StepData(Shape):
+    """A Gherkin step, a hook, a phase of pytest or a nested step."""
+
+    kind: StepKind
+    status: Status
+    duration_ms: float
+    text: str = ""
+    keyword: str = ""
+    line: int = 0
+    definitions: tuple[int, ...] = ()
+    arguments: tuple[ArgumentData, ...] = ()
+    template: str | None = None
+    background: HeadingData | None = None
+    table: tuple[tuple[str, ...], ...] | None = None
+    doc_string: DocStringData | None = None
+    path: str | None = None
+    hook_location: str = ""
+    error: ErrorData | None = None
+    reason: str = ""
+    snippet: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    log: str = ""
+    attachments: tuple[AttachmentData, ...] = ()
+    exchanges: tuple[ExchangeData, ...] = ()
+    statements: tuple[StatementData, ...] = ()
+    notes: tuple[str, ...] = ()
+    children: tuple[StepData, ...] = ()
+
+
+class AttemptData(Shape):
+    """One execution of a test. failureText is the short trace of all its errors, as plain text."""
+
+    outcome: Outcome
+    start_ms: float
+    duration_ms: float
+    steps: list[StepData]
+    worker: str = ""
+    reason: str = ""
+    failure_text: str = ""
+    properties: tuple[tuple[str, str], ...] = ()
+
+
+class RowData(Shape):
+    """The Examples row of a scenario, with the title and line of its outline."""
+
+    outline: str
+    outline_line: int
+    examples: HeadingData
+    header: tuple[str, ...]
+    position: str
+    cells: tuple[str, ...]
+
+
+class TestData(Shape):
+    """A scenario, a plain pytest test, or a file that failed or was skipped at collection."""
+
+    id: str
+    kind: Literal["scenario", "plain", "collection"]
+    name: str
+    path: str
+    verdict: Verdict
+    duration_ms: float
+    line: int | None = None
+    keyword: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    rule: HeadingData | None = None
+    row: RowData | None = None
+    variant: str = ""
+    label: str = ""
+    failure_class: str | None = None
+    message: str = ""
+    rerun: str = ""
+    attempts: tuple[AttemptData, ...] = ()
+
+
+class CauseData(Shape):
+    """Failed tests that seem to share a cause, as positions in tests."""
+
+    failure_class: str
+    headline: str
+    location: str
+    tests: list[int]
+
+
+class ProblemData(Shape):
+    """A failure of the run itself, which no test carries."""
+
+    name: str
+    message: str
+    error: ErrorData | None = None
+    step: StepData | None = None
+
+
+class RunHookData(Shape):
+    """One call of a before_all or after_all hook."""
+
+    step: StepData
+    worker: str = ""
+
+
+class DefinitionData(Shape):
+    """A step definition, with the time of the steps that ran it. slowestTest is a position in tests."""
+
+    pattern: str
+    location: str
+    calls: int
+    total_ms: float
+    max_ms: float
+    slowest_test: int | None = None
+
+
+class SpanData(Shape):
+    """An attempt on the timeline. test is a position in tests, and attempt one in its attempts."""
+
+    test: int
+    attempt: int
+    start_ms: float
+    duration_ms: float
+    failed: bool = False
+
+
+class LaneData(Shape):
+    """What one worker ran, in order of time."""
+
+    worker: str
+    label: str
+    spans: list[SpanData]
+
+
+class SummaryData(Shape):
+    """The run as a whole. Every startMs counts from start, which is ISO 8601 in UTC."""
+
+    verdict: Literal["passed", "failed", "interrupted"]
+    start: str
+    duration_ms: float
+    total: int
+    counts: dict[Verdict, int]
+    failure_classes: dict[str, int]
+    not_run: int
+    exit_status: int | None
+    masked: bool
+    dry_run: bool
+
+
+class EnvironmentData(Shape):
+    """Where the run took place."""
+
+    project: str
+    runner: str
+    runtime: str
+    os: str
+    cpu: str
+    hostname: str = ""
+    ci_name: str = ""
+    ci_url: str = ""
+    build_number: str = ""
+    remote: str = ""
+    revision: str = ""
+    branch: str = ""
+    tag: str = ""
+
+
+class ReportData(Shape):
+    """A test run, as written by --gherkin-json. A field that is not required is absent when empty."""
+
+    format: Literal["pytest-gherkinreports"]
+    version: Literal[1]
+    summary: SummaryData
+    environment: EnvironmentData
+    problems: list[ProblemData]
+    run_hooks: list[RunHookData]
+    causes: list[CauseData]
+    features: dict[str, HeadingData]
+    definitions: list[DefinitionData]
+    timeline: list[LaneData]
+    tests: list[TestData]
+
+
+def milliseconds(nanoseconds: int) -> float:
+    return nanoseconds // 1000 / 1000
