@@ -105,3 +105,20 @@ def relative_path(path: Path, start: Path) -> str:
         return Path(os.path.relpath(path, start)).as_posix()
     except ValueError:  # They are on different Windows drives.
         return path.as_posix()
+
+
+def group_name(run: Run, test: Test) -> str:
+    """The name of a scenario's feature, or else the test's file."""
+    feature = run.features.get(test.path)
+    return (feature and feature.name) or test.path or "pytest"
+
+
+def location(test: Test) -> str:
+    return f"{test.path}:{test.line}" if test.line else test.path
+
+
+def telling_attempt(test: Test) -> Attempt:
+    """The attempt that explains the verdict: the last, but for a flaky test the first that failed."""
+    if test.verdict == "flaky":
+        return next(attempt for attempt in test.attempts if attempt.outcome in FAILING_OUTCOMES)
+    return test.last

@@ -173,7 +173,7 @@ def _steps_and_hooks(run: Run, test: Test, line: int) -> Json:
             side = "before" if step.kind in ("setup", "before") else "after"
             hook = run.hooks.get(step.hook_id or "")
             location = f"{hook.uri}:{hook.line}" if hook else f"pytest {step.kind}"
-            entry = {"match": {"location": location}, "result": _result(test, step)}
+            entry: Json = {"match": {"location": location}, "result": _result(test, step)}
             parts.setdefault(side, []).append(entry)
             if step.failing:
                 # Readers overlook a failed hook, so a step repeats it, and takes over its evidence.

@@ -1,0 +1,213 @@
+"""CTRF, as the schema in the `ctrf` npm package has it."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from ..model.problems import Problem, run_problems
+from ..model.results import Attempt, Outcome, Step, Test
+from ..model.run import Run
+from ..model.wording import evidence_texts, full_name, rerun_command, unique, without_colour
+from .common import (
+    FAILING_OUTCOMES,
+    MASKING_OFF,
+    attachments_of,
+    attempt_class,
+    attempt_message,
+    attempt_trace,
+    by_file,
+    group_name,
+    problem_class,
+    problem_text,
+    timestamp,
+    worth_showing,
+)
+from .sidecars import AttachmentFolder
+
+Json = dict[str, Any]
+
+_STATUSES = ("passed", "failed", "skipped", "pending", "other")
+_TEST_STATUS: dict[Outcome, str] = {
+    "passed": "passed",
+    "xpassed": "passed",
+    "failed": "failed",
+    "error": "failed",
+    "interrupted": "failed",
+    "skipped": "skipped",
+    "xfailed": "skipped",
+}
+_STEP_STATUS = {"undefined": "failed", "ambiguous": "failed", "xfailed": "other"}
+
+
+def write(run: Run, out: BinaryIO, path: Path) -> None:
+    folder = AttachmentFolder(Path(os.path.abspath(path)))
+    problems = run_problems(run)
+    files = by_file(run.tests)
+    implementation = run.environment.implementation
+    head = {
+        "reportFormat": "CTRF",
+        "specVersion": "0.0.0",
+        "generatedBy": "pytest-gherkinreports",
+        "timestamp": timestamp(run.ending.time),
+    }
+    results = {
+        "tool": _present(name=implementation.name or "unknown", version=implementation.version),
+        "summary": _summary(run, problems, len(files)),
+        "environment": _environment(run),
+        "extra": _present(
+            complete=not run.ending.stopped,
+            exitStatus=run.ending.exit_status,
+            notRun=run.not_run,
+            dryRun=run.settings.dry_run,
+            masked=run.settings.masked,
+            notice="" if run.settings.masked else MASKING_OFF,
+        ),
+    }
+    tests = (
+        _test(run, test, name, folder)
+        for tests in files.values()
+        for test, name in zip(tests, unique(map(full_name, tests)), strict=True)
+    )
+    encode = msgspec.json.encode
+    # Both objects stay open, so that the tests can follow one at a time.
+    out.write(b'%s,"results":%s,"tests":[' % (encode(head)[:-1], encode(results)[:-1]))
+    for index, entry in enumerate(chain(tests, (_problem(each, folder) for each in problems))):
+        out.write((b",\n" if index else b"\n") + encode(entry))
+    out.write(b"\n]}}\n")
+
+
+def _summary(run: Run, problems: list[Problem], suites: int) -> Json:
+    statuses = Counter(_TEST_STATUS[test.last.outcome] for test in run.tests)
+    statuses["failed"] += len(problems)
+    return {
+        "tests": statuses.total(),
+        **{status: statuses[status] for status in _STATUSES},
+        "flaky": run.counts()["flaky"],
+        "suites": suites + bool(problems),
+        **_times(run.start, run.duration),
+    }
+
+
+def _environment(run: Run) -> Json:
+    environment = run.environment
+    number = environment.build_number
+    return _present(
+        buildId=number,
+        buildNumber=int(number) if number.isdecimal() else None,
+        buildUrl=environment.ci_url,
+        repositoryUrl=environment.remote,
+        commit=environment.revision,
+        branchName=environment.branch,
+        osPlatform=environment.os.name,
+        osRelease=environment.os.version,
+    )
+
+
+def _test(run: Run, test: Test, name: str, folder: AttachmentFolder) -> Json:
+    last, scenario = test.last, test.scenario
+    row = scenario.row if scenario else None
+    earlier = [
+        {"attempt": number, **_attempt(test, attempt, folder)}
+        for number, attempt in enumerate(test.attempts[:-1], 1)
+    ]
+    return {
+        "name": name,
+        **_attempt(test, last, folder),
+        "rawStatus": last.outcome,
+        "suite": [group_name(run, test)],
+        "type": test.kind,
+        "retries": len(earlier),
+        "flaky": test.verdict == "flaky",
+        **_present(
+            testId=test.node_id,
+            filePath=test.path,
+            line=test.line,
+            threadId=last.worker,
+            tags=scenario and [tag.name for tag in scenario.tags],
+            parameters=row and dict(zip(row.examples.header, row.cells, strict=False)),
+            steps=_steps(last.steps),
+            retryAttempts=earlier,
+            extra=_present(
+                failureClass=attempt_class(last) if test.red else None,
+                rerun=rerun_command(test) if test.red else None,
+                input=test.label,
+                properties=[{"name": name, "value": value} for name, value in last.properties],
+            ),
+        ),
+    }
+
+
+def _attempt(test: Test, attempt: Attempt, folder: AttachmentFolder) -> Json:
+    failed = attempt.outcome in FAILING_OUTCOMES
+    return {
+        "status": _TEST_STATUS[attempt.outcome],
+        **_times(attempt.start, attempt.duration),
+        **_present(
+            message=without_colour(attempt_message(attempt) if failed else attempt.reason),
+            trace=without_colour(attempt_trace(test, attempt)),
+        ),
+        **_output_and_attachments(attempt.steps, folder),
+    }
+
+
+def _output_and_attachments(steps: Sequence[Step], folder: AttachmentFolder) -> Json:
+    everything = [each for step in steps for each in step.walk()]
+    attachments = []
+    for attachment in attachments_of(steps):
+        link = folder.link(attachment)
+        name = attachment.name or link.rpartition("/")[2]
+        attachments.append({"name": name, "contentType": attachment.media_type, "path": link})
+    return _present(
+        stdout=[line for step in everything for line in without_colour(step.stdout).splitlines()],
+        stderr=[line for step in everything for line in without_colour(step.stderr).splitlines()],
+        attachments=attachments,
+    )
+
+
+def _steps(steps: Sequence[Step]) -> list[Json]:
+    entries = []
+    for step in filter(worth_showing, steps):
+        extra: Json = {"rawStatus": step.status, "duration": step.duration // 1_000_000}
+        if step.gherkin:
+            extra["line"] = step.gherkin.line
+        for heading, text in evidence_texts(step):
+            extra.setdefault(heading, []).append(without_colour(text))
+        if step.children:
+            extra["steps"] = _steps(step.children)
+        entries.append(
+            {"name": step.title, "status": _STEP_STATUS.get(step.status, step.status), "extra": extra}
+        )
+    return entries
+
+
+def _problem(problem: Problem, folder: AttachmentFolder) -> Json:
+    steps = [problem.step] if problem.step else []
+    return {
+        "name": problem.name,
+        "status": "failed",
+        "duration": sum(step.duration for step in steps) // 1_000_000,
+        "suite": ["pytest run"],
+        "type": "run",
+        "message": without_colour(problem.message),
+        "trace": without_colour(problem_text(problem)),
+        **_output_and_attachments(steps, folder),
+        **_present(steps=_steps(steps)),
+        "extra": {"failureClass": problem_class(problem)},
+    }
+
+
+def _times(start: int, duration: int) -> Json:
+    start, duration = start // 1_000_000, duration // 1_000_000
+    return {"start": start, "stop": start + duration, "duration": duration}
+
+
+def _present(**fields: object) -> Json:
+    """The fields that have a value: the schema refuses nulls, and some empty lists and strings."""
+    return {name: value for name, value in fields.items() if value or isinstance(value, int)}

@@ -1,0 +1,124 @@
+"""Markdown for readers that use grep and sed. docs/markdown-format.md is its contract."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO
+
+from ...model.problems import Problem, run_problems
+from ...model.results import VERDICTS, Test
+from ...model.run import Run
+from ...model.wording import cut
+from ..common import (
+    FAILING_OUTCOMES,
+    MASKING_OFF,
+    attempt_class,
+    attempt_message,
+    problem_class,
+    telling_attempt,
+    timestamp,
+)
+from ..sidecars import AttachmentFolder
+from .entries import entry_of_problem, entry_of_test
+from .text import MARKER, code, markers, part
+
+FORMAT_VERSION = 1
+
+_MEMORY_BYTES = 8 << 20
+_SUMMARY_LIMIT = 200
+_GUIDE = (
+    "Each line of the index starts with the lines of its entry: for `40-88`, run `sed -n '40,88p' FILE`.\n"
+    f"`grep -n '^{MARKER}' FILE` lists every part. Text in code spans and fences comes from the tests."
+)
+
+
+def write(run: Run, out: BinaryIO, path: Path) -> None:
+    folder = AttachmentFolder(Path(os.path.abspath(path)))
+    problems = run_problems(run)
+    tests = sorted(run.tests, key=lambda test: VERDICTS.index(test.verdict))
+    in_full = len(tests) if run.settings.markdown_detail == "all" else sum(test.red for test in tests)
+
+    # The index stands above the entries, but needs their lengths.
+    with SpooledTemporaryFile(_MEMORY_BYTES) as body:
+        listed = []
+        for summary, entry in _entries(run, problems, tests[:in_full], folder):
+            listed.append((summary, entry.count("\n") + 1))
+            body.write(f"\n{entry}\n".encode())
+        others = _others(tests[in_full:])
+        out.write(_top(run, len(problems), listed, others.count("\n")).encode())
+        body.seek(0)
+        shutil.copyfileobj(body, out)
+    out.write(others.encode())
+
+
+def _entries(
+    run: Run, problems: list[Problem], tests: list[Test], folder: AttachmentFolder
+) -> Iterator[tuple[str, str]]:
+    """Each entry, after the summary that the index gives of it."""
+    for number, problem in enumerate(problems, 1):
+        facts = (problem.name, problem_class(problem), cut(problem.message, _SUMMARY_LIMIT))
+        yield " ".join(("problem", *map(code, facts))), entry_of_problem(problem, f"p{number}", folder)
+    for number, test in enumerate(tests, 1):
+        yield _summary(test), entry_of_test(run, test, f"t{number}", folder)
+
+
+def _summary(test: Test) -> str:
+    facts = [f"{test.node_id} ({test.label})" if test.label else test.node_id]
+    telling = telling_attempt(test)
+    if telling.outcome in FAILING_OUTCOMES:
+        facts += [attempt_class(telling), cut(attempt_message(telling), _SUMMARY_LIMIT)]
+    elif telling.reason:
+        facts.append(cut(telling.reason, _SUMMARY_LIMIT))
+    return " ".join((test.verdict, *map(code, facts)))
+
+
+def _others(tests: list[Test]) -> str:
+    lines = "\n".join(f"- {_summary(test)}" for test in tests)
+    return f"\n{part('others', 'others', ['## Other tests', lines])}\n" if tests else ""
+
+
+def _top(run: Run, problems: int, listed: list[tuple[str, int]], lines_of_others: int) -> str:
+    """All that stands above the entries. Its own length depends on no line number in it."""
+    counts = ", ".join(f"{number} {verdict}" for verdict, number in run.counts().items() if number)
+    heading = f"# Test run {'passed' if run.green else 'failed'}: {counts or 'no tests'}"
+    notices = [] if run.settings.masked else [MASKING_OFF]
+    notices += ["This was a dry run: no step ran."] if run.settings.dry_run else []
+    guide = part("summary", "summary", [heading, *notices, _GUIDE]).split("\n")
+    begin, end = markers("index", "index")
+    opening = [begin, "## Index", ""]
+
+    index_start = len(_front_matter(run, problems, "", 0)) + len(guide) + 2
+    index_end = line = index_start + len(opening) + len(listed)
+    rows = []
+    for summary, length in listed:
+        rows.append(f"- {line + 2}-{line + 1 + length} {summary}")
+        line += 1 + length
+    front_matter = _front_matter(run, problems, f"{index_start}-{index_end}", line + lines_of_others)
+    return "\n".join((*front_matter, *guide, "", *opening, *rows, end, ""))
+
+
+def _front_matter(run: Run, problems: int, index: str, lines: int) -> list[str]:
+    fields: dict[str, object] = {
+        "format": "gherkinreports-markdown",
+        "version": FORMAT_VERSION,
+        "result": "passed" if run.green else "failed",
+        "complete": not run.ending.stopped,
+        "exit_status": "null" if run.ending.exit_status is None else run.ending.exit_status,
+        "tests": len(run.tests),
+        **{str(verdict): number for verdict, number in run.counts().items()},
+        "not_run": run.not_run,
+        "problems": problems,
+        "started": timestamp(run.start),
+        "duration_ms": run.duration // 1_000_000,
+        "masked": run.settings.masked,
+        "dry_run": run.settings.dry_run,
+        "detail": run.settings.markdown_detail,
+        "index": index,
+        "lines": lines,
+    }
+    texts = (str(value).lower() if isinstance(value, bool) else value for value in fields.values())
+    return ["---", *(f"{name}: {text}" for name, text in zip(fields, texts, strict=True)), "---"]

@@ -1,0 +1,114 @@
+"""One test, or one problem of the run, in full."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from ...model.evidence import Attachment
+from ...model.gherkin import GherkinStep
+from ...model.problems import Problem
+from ...model.results import Attempt, Step, Test
+from ...model.run import Run
+from ...model.wording import duration_text, evidence_texts, full_name, rerun_command
+from ..common import attempt_class, attempt_trace, group_name, location, outline, problem_class, problem_text
+from ..sidecars import AttachmentFolder
+from .text import code, fenced, one_line, part
+
+_INLINE_BYTES = 4096
+_STATUS_WIDTH = 10
+
+
+def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolder) -> str:
+    last = test.last
+    failure_class = attempt_class(last) if test.red else ""
+    facts = [
+        ("node", test.node_id),
+        ("input", test.label),
+        ("feature", group_name(run, test) if test.scenario else ""),
+        ("location", location(test)),
+        ("class", failure_class),
+        ("outcome", last.outcome),
+        ("reason", last.reason),
+        ("tags", " ".join(tag.name for tag in test.scenario.tags) if test.scenario else ""),
+        ("duration", duration_text(last.duration)),
+        ("worker", last.worker),
+        *(("property", f"{name}={value}") for name, value in last.properties),
+        ("rerun", rerun_command(test) if run.settings.root else ""),
+    ]
+    blocks = [
+        f"## {test.verdict}: {code(full_name(test))}",
+        "\n".join(f"- {name}: {code(value)}" for name, value in facts if value),
+        *_attempt_parts(run, test, last, identifier, folder),
+    ]
+    for number, attempt in enumerate(test.attempts[:-1], 1):
+        inner = f"{identifier}.{number}"
+        heading = f"### Attempt {number} of {len(test.attempts)}: {attempt.outcome}"
+        parts = _attempt_parts(run, test, attempt, inner, folder)
+        blocks.append(part("attempt", inner, [heading, *parts], outcome=attempt.outcome))
+    attributes = {"verdict": test.verdict, "class": failure_class, "node": test.node_id}
+    return part("test", identifier, blocks, **attributes)
+
+
+def entry_of_problem(problem: Problem, identifier: str, folder: AttachmentFolder) -> str:
+    blocks = [
+        f"## failed: {code(problem.name)}",
+        part("error", identifier, ["### Error", fenced(problem_text(problem))]),
+        *_evidence_part([problem.step] if problem.step else [], identifier, folder),
+    ]
+    return part("problem", identifier, blocks, **{"class": problem_class(problem), "name": problem.name})
+
+
+def _attempt_parts(
+    run: Run, test: Test, attempt: Attempt, identifier: str, folder: AttachmentFolder
+) -> Iterator[str]:
+    if trace := attempt_trace(test, attempt):
+        yield part("error", identifier, ["### Error", fenced(trace)])
+    if lines := "\n".join(_step_lines(run, test, attempt.steps)):
+        yield part("steps", identifier, ["### Steps", fenced(lines)])
+    yield from _evidence_part(attempt.steps, identifier, folder)
+
+
+def _step_lines(run: Run, test: Test, steps: Sequence[Step]) -> Iterator[str]:
+    for depth, step in outline(steps):
+        facts = [f"{step.uri or test.path}:{step.gherkin.line}"] if step.gherkin else []
+        facts += [
+            definition.location
+            for match in step.matches
+            if (definition := run.definitions.get(match.definition_id))
+        ]
+        facts.append(duration_text(step.duration))
+        yield f"{step.status:<{_STATUS_WIDTH}}{'  ' * depth}{one_line(step.title)}  # {', '.join(facts)}"
+        if step.gherkin:
+            for argument in _arguments(step.gherkin):
+                yield indent(argument, " " * (_STATUS_WIDTH + 2 * depth + 2))
+
+
+def _arguments(step: GherkinStep) -> list[str]:
+    arguments = []
+    if step.table:
+        cells = ((one_line(cell).replace("|", r"\|") for cell in row) for row in step.table)
+        arguments.append("\n".join(f"| {' | '.join(row)} |" for row in cells))
+    if doc_string := step.doc_string:
+        arguments.append(f'"""{doc_string.media_type or ""}\n{doc_string.content}\n"""')
+    return arguments[::-1] if step.doc_string_first else arguments
+
+
+def _evidence_part(steps: Sequence[Step], identifier: str, folder: AttachmentFolder) -> Iterator[str]:
+    blocks = []
+    for _, step in outline(steps):
+        own = [f"{heading}:\n{fenced(text)}" for heading, text in evidence_texts(step)]
+        own += [_attachment(each, folder) for each in step.attachments]
+        if own:
+            blocks += [f"#### {code(step.title)}", *own]
+    if blocks:
+        yield part("evidence", identifier, ["### Evidence", *blocks])
+
+
+def _attachment(attachment: Attachment, folder: AttachmentFolder) -> str:
+    name, size = code(attachment.name or "unnamed"), attachment.body.size
+    line = f"attachment: [{name}]({folder.link(attachment)}) {code(attachment.media_type)}, {size} bytes"
+    is_text = attachment.is_text or attachment.media_type.startswith(("text/", "application/json"))
+    if is_text and 0 < size <= _INLINE_BYTES:
+        return f"{line}\n{fenced(attachment.body.read().decode(errors='replace'))}"
+    return line
