@@ -1,0 +1,206 @@
+"""The class of a failure. Exceptions are known by name, so that no client library is imported."""
+
+from __future__ import annotations
+
+import errno
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, takewhile
+from typing import TypeVar
+
+import pytest
+
+from .frames import Call, calls_of
+
+E = TypeVar("E", bound=BaseException)
+
+CHAIN_LIMIT = 100
+_INPUT_MARK = "_gherkin_input"
+
+# "package.Class", for the class and all below it. The most derived name that is listed decides.
+_CLASS_OF: dict[str, str | None] = {
+    "builtins.AssertionError": "assertion",
+    "builtins.ConnectionError": "transport",
+    "builtins.BrokenPipeError": None,  # may be a subprocess's
+    "socket.gaierror": "transport",
+    "socket.herror": "transport",
+    "ssl.SSLError": "transport",
+    "http.BadStatusLine": "transport",
+    "http.IncompleteRead": "transport",
+    "urllib3.MaxRetryError": None,  # its cause tells
+    "urllib3.ProtocolError": "transport",
+    "urllib3.ProxyError": "transport",
+    "urllib3.SSLError": "transport",
+    "urllib3.TimeoutError": "transport",
+    "requests.ChunkedEncodingError": "transport",
+    "requests.ConnectionError": "transport",
+    "requests.Timeout": "transport",
+    "httpx.TransportError": "transport",
+    "httpx.LocalProtocolError": None,
+    "httpx.UnsupportedProtocol": None,
+    "aiohttp.ClientConnectionError": "transport",
+    "aiohttp.ClientPayloadError": "transport",
+    "sqlalchemy.DisconnectionError": "db_connection",
+    "sqlalchemy.TimeoutError": "db_connection",
+    "asyncpg.ConnectionDoesNotExistError": "db_connection",
+    "psycopg_pool.PoolTimeout": "db_connection",
+    "pymongo.ConnectionFailure": "db_connection",
+    "pymongo.OperationFailure": "db_statement",
+    "redis.ConnectionError": "db_connection",
+    "redis.TimeoutError": "db_connection",
+    "redis.ResponseError": "db_statement",
+    "_pytest.FixtureLookupError": "input",
+    "pytest_bdd.StepDefinitionNotFoundError": "input",
+    "pytest_bdd.GherkinParseError": "input",
+    "pytest_bdd.ScenarioNotFound": "input",
+    "pytest_bdd.NoScenariosFound": "input",
+}
+
+_NETWORK_PACKAGES = frozenset({"socket", "ssl", "http", "urllib", "urllib3", "httpcore", "httpx", "aiohttp"})
+_DATABASE_PACKAGES = frozenset({"asyncpg", "pg8000", "psycopg", "psycopg2", "pymysql", "sqlalchemy"})
+_UNREACHABLE = frozenset({errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL})
+_BROWSER_NETWORK = (
+    r"net::ERR_|NS_ERROR_(?:NET_|CONNECTION_|UNKNOWN_HOST)|about:neterror|Could not connect to"
+    r"|\bE(?:CONNREFUSED|CONNRESET|NOTFOUND|AI_AGAIN|TIMEDOUT|HOSTUNREACH)\b|socket hang up"
+    r"|^(?:Page\.goto|APIRequestContext\.\w+): (?:Timeout|Request timed out|.*certificate)"
+)
+# Connection exception, failed login, no such database, too many connections, server shutting down.
+_CONNECTION_SQLSTATES = ("08", "28", "3D000", "53300", "57P")
+_CONNECTION_MYSQL_CODES = (1040, 1044, 1045, 1049, 1053, 2002, 2003, 2005, 2006, 2013, 2055)
+
+
+def mark_as_input(exception: E) -> E:
+    """Says that the exception means "the scenario is wrong". Returns it."""
+    vars(exception)[_INPUT_MARK] = True
+    return exception
+
+
+def causes_of(exception: BaseException) -> Iterator[BaseException]:
+    """The chain as Python prints it, nearest first. It ends where it would repeat."""
+    seen = {id(exception)}
+    while True:
+        cause = exception.__cause__
+        if cause is None and not exception.__suppress_context__:
+            cause = exception.__context__
+        if cause is None or id(cause) in seen:
+            return
+        seen.add(id(cause))
+        yield (exception := cause)
+
+
+def family_of(exception: BaseException) -> list[BaseException]:
+    """The exception, the members of a group, and their causes: those that say most come first."""
+    family: dict[int, BaseException] = {}
+    waiting = [exception]
+    while waiting and len(family) < CHAIN_LIMIT:
+        if id(each := waiting.pop()) not in family:
+            family[id(each)] = each
+            waiting += islice(causes_of(each), 1)
+            if isinstance(each, BaseExceptionGroup):
+                waiting += reversed(each.exceptions[:CHAIN_LIMIT])
+    return list(family.values())
+
+
+def classify(exception: BaseException, plugin_modules: Collection[str]) -> str | None:
+    """None where no class fits."""
+    family = [(each, calls_of(each)) for each in family_of(exception)]
+    for each, calls in family:
+        if found := _by_kind(each, calls):
+            return found
+    each, calls = next(pair for pair in family if not isinstance(pair[0], BaseExceptionGroup))
+    return _by_origin(each, calls, plugin_modules)
+
+
+def _by_kind(exception: BaseException, calls: Sequence[Call]) -> str | None:
+    if _INPUT_MARK in vars(exception):
+        return "input"
+    if isinstance(exception, pytest.fail.Exception):
+        return _of_pytest_fail(calls)
+    names = [f"{str(each.__module__).partition('.')[0]}.{each.__name__}" for each in type(exception).__mro__]
+    found = next((_CLASS_OF[name] for name in names if name in _CLASS_OF), None)
+    found = found or _of_database(exception, names) or _of_network(exception, names, calls)
+    if found == "transport" and any(call.package in _DATABASE_PACKAGES for call in calls):
+        return "db_connection"
+    return found
+
+
+def _of_pytest_fail(calls: Sequence[Call]) -> str:
+    caller = next((call for call in reversed(calls) if call.module != "_pytest.outcomes"), None)
+    if caller and caller.package == "pytest_timeout":
+        return "plugin"
+    # pytest refuses a fixture of the wrong scope in this way.
+    return "input" if caller and caller.module == "_pytest.fixtures" else "assertion"
+
+
+def _of_network(exception: BaseException, names: Sequence[str], calls: Sequence[Call]) -> str | None:
+    if "playwright.Error" in names or "selenium.WebDriverException" in names:
+        # Playwright's call log, below the first line, may quote the page.
+        headline = str(exception).partition("\n")[0]
+        return "transport" if re.search(_BROWSER_NETWORK, headline) else None
+    if isinstance(exception, TimeoutError | BrokenPipeError):
+        from_a_socket = exception.args == ("timed out",) or exception.errno == errno.ETIMEDOUT
+        if from_a_socket or any(call.package in _NETWORK_PACKAGES for call in calls):
+            return "transport"
+    return "transport" if isinstance(exception, OSError) and exception.errno in _UNREACHABLE else None
+
+
+def _of_database(exception: BaseException, names: Sequence[str]) -> str | None:
+    if "sqlalchemy.DBAPIError" in names or "django.Error" in names:
+        # The driver's own error is their cause.
+        return "db_connection" if getattr(exception, "connection_invalidated", False) else None
+    if "sqlite3.Error" in names:
+        code = getattr(exception, "sqlite_errorname", "")
+        lost = code.startswith(("SQLITE_CANTOPEN", "SQLITE_NOTADB")) or "closed database" in str(exception)
+    elif not {"psycopg.Error", "psycopg2.Error", "asyncpg.PostgresError"}.isdisjoint(names):
+        if state := getattr(exception, "sqlstate", None) or getattr(exception, "pgcode", None):
+            lost = state.startswith(_CONNECTION_SQLSTATES)
+        else:
+            unanswered = any(name.endswith(".OperationalError") for name in names)
+            lost = unanswered or bool(re.search("connection (is|already) closed", str(exception)))
+    elif "pymysql.Error" in names or "MySQLdb.Error" in names:
+        lost = not exception.args or exception.args[0] in (0, *_CONNECTION_MYSQL_CODES)
+    else:
+        return None
+    return "db_connection" if lost else "db_statement"
+
+
+def _by_origin(exception: BaseException, calls: Sequence[Call], plugins: Collection[str]) -> str | None:
+    """Judges by whose code raised. Libraries act for their caller."""
+    if not isinstance(exception, Exception):
+        return None  # An interrupt or an exit strikes anywhere.
+    for call in reversed(calls):
+        if call.owner == "library":
+            if call.module in plugins or call.package.startswith("pytest_"):
+                return "plugin"
+        elif call.owner == "ours" and _is_our_bug(exception, calls):
+            return "panic"
+        else:
+            break
+    if _in_foreign_hook(calls):
+        return "plugin"
+    return "reset" if any(call.function == "pytest_fixture_setup" for call in calls) else None
+
+
+def _in_foreign_hook(calls: Sequence[Call]) -> bool:
+    """Whether a hook raised that is neither pytest's, ours, nor a conftest's."""
+    since = list(takewhile(lambda call: call.owner in ("user", "library"), reversed(calls)))
+    if not since or len(since) == len(calls) or calls[-len(since) - 1].package != "pluggy":
+        return False
+    return since[-1].module.rpartition(".")[2] != "conftest"
+
+
+def _is_our_bug(exception: Exception, calls: Sequence[Call]) -> bool:
+    if isinstance(exception, RecursionError | MemoryError | OSError | ImportError | SyntaxError | Warning):
+        return False  # The machine's or the user's, wherever it surfaces.
+    if isinstance(exception, TypeError) and re.search(r"\(\) (missing|got|takes) ", str(exception)):
+        return False  # A step or hook whose signature does not fit leaves no frame of its own.
+    caller = next((call for call in reversed(calls) if call.owner in ("user", "runner")), None)
+    if caller and caller.owner == "user" and isinstance(exception, TypeError | ValueError):
+        return False  # attach() or its like was given something unfit.
+    return not (calls[-1].owner == "ours" and _is_raise_statement(calls[-1]))
+
+
+def _is_raise_statement(call: Call) -> bool:
+    from opcode import opname
+
+    return opname[call.entry.tb_frame.f_code.co_code[call.entry.tb_lasti]] == "RAISE_VARARGS"

@@ -1,0 +1,127 @@
+"""Turns an exception into the model's Error: a class, a message, a short trace, a diff and causes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from types import ModuleType
+from typing import TypeVar
+
+import pytest
+
+from ..model.evidence import Error
+from ..model.wording import cut, without_colour
+from .classes import CHAIN_LIMIT, classify, family_of
+from .comparisons import Comparisons
+from .frames import shown_frames
+
+T = TypeVar("T")
+
+MESSAGE_LIMIT = 20_000
+CAUSE_LIMIT = 10
+_CLASS_NAME_LIMIT = 100
+
+
+class ErrorDescriber:
+    """Also a pytest plugin, to see both sides of each failed `==`."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._comparisons = Comparisons()
+
+    def pytest_runtest_logstart(self) -> None:
+        self._comparisons.clear()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_assertrepr_compare(
+        self, op: str, left: object, right: object
+    ) -> Generator[None, list[object], list[object]]:
+        explanations = yield
+        if op == "==":
+            _attempt(lambda: self._comparisons.add(left, right, explanations), None)
+        return explanations
+
+    def describe(self, exception: BaseException, *, default_class: str = "unclassified") -> Error:
+        """Never raises, whatever the exception's own code does."""
+        error = self._describe_one(exception, is_cause=False)
+        relatives = _attempt(lambda: family_of(exception)[1:], [])
+        # The root of a long chain says more than its middle.
+        shown = relatives if len(relatives) <= CAUSE_LIMIT else relatives[: CAUSE_LIMIT - 1] + relatives[-1:]
+        causes = [self._describe_one(each, is_cause=True) for each in shown]
+        if left_out := len(relatives) - len(shown):
+            at_least = "at least " if len(relatives) + 1 >= CHAIN_LIMIT else ""
+            causes.insert(-1, Error("", f"[… {at_least}{left_out} more exceptions cut …]"))
+        error.causes = tuple(causes)
+        error.failure_class = (
+            self._class_from_hook(exception, error)
+            or _attempt(lambda: classify(exception, self._plugin_modules()), None)
+            or default_class
+        )
+        return error
+
+    def _describe_one(self, exception: BaseException, *, is_cause: bool) -> Error:
+        message = _attempt(lambda: _message(exception), "<the exception's str() failed>")
+        root = self._config.rootpath
+        return Error(
+            _attempt(lambda: _type_name(type(exception)), "Exception"),
+            cut(message, MESSAGE_LIMIT),
+            frames=_attempt(lambda: shown_frames(exception, root, is_cause=is_cause), ()),
+            diff=_attempt(lambda: self._comparisons.diff_for(exception, message), None),
+        )
+
+    def _class_from_hook(self, exception: BaseException, error: Error) -> str | None:
+        """A hook that fails is noted on the error, and must not hide the failure it was asked about."""
+        try:
+            name = self._config.hook.pytest_gherkin_classify(exception=exception)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as failure:
+            problem = f"raised {self._describe_one(failure, is_cause=True).headline}"
+        else:
+            if not name:
+                return None
+            if isinstance(name, str):
+                return " ".join(name.split())[:_CLASS_NAME_LIMIT]
+            problem = f"must return a str or None, not {type(name).__name__}"
+        error.message += f"\n[pytest_gherkin_classify {problem}]"
+        return None
+
+    def _plugin_modules(self) -> set[str]:
+        installed = self._config.pluginmanager.list_plugin_distinfo()
+        return {plugin.__name__ for plugin, _ in installed if isinstance(plugin, ModuleType)}
+
+
+def _attempt(work: Callable[[], T], otherwise: T) -> T:
+    """Runs work that reaches the user's code, in a repr, a property or a comparison."""
+    with suppress(Exception, SystemExit, pytest.fail.Exception, pytest.skip.Exception):
+        return work()
+    return otherwise
+
+
+def _type_name(kind: type[BaseException]) -> str:
+    name = kind.__qualname__.rpartition("<locals>.")[2]
+    if kind.__module__ in ("builtins", "__main__") or kind.__module__.startswith(
+        ("_pytest", "pytest_gherkinr")
+    ):
+        return name
+    return f"{kind.__module__}.{name}"
+
+
+def _message(exception: BaseException) -> str:
+    if isinstance(exception, pytest.FixtureLookupError):
+        message = _fixture_message(exception)
+    else:
+        message = str(exception)
+    if type(exception).__module__.startswith("selenium."):
+        # What follows are the addresses of the driver's machine code.
+        message = message.partition("\nStacktrace:\n")[0]
+    notes = getattr(exception, "__notes__", None)
+    notes = [note for note in notes if isinstance(note, str)] if isinstance(notes, list) else []
+    return without_colour("\n".join(filter(None, (message, *notes)))).rstrip()
+
+
+def _fixture_message(exception: pytest.FixtureLookupError) -> str:
+    """pytest's own text goes on to list every fixture, and so every step definition."""
+    message = exception.formatrepr().errorstring.strip().partition("\n available fixtures:")[0]
+    askers = " > ".join(each.argname for each in exception.fixturestack)
+    return f"{message} (requested by {askers})" if askers else message
