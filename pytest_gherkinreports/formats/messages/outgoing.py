@@ -24,6 +24,8 @@ from .protocol import (
     ParameterType,
     Pattern,
     Result,
+    RunHookFinished,
+    RunHookStarted,
     SourceReference,
     Status,
     StepDefinition,
@@ -84,8 +86,17 @@ def glue_messages(glue: Glue) -> Iterator[Envelope]:
 
 
 def phase_hooks() -> Iterator[Envelope]:
-    for phase, kind in (("setup", "before"), ("teardown", "after")):
-        yield Envelope(hook=Hook(PHASE_HOOKS[phase], SourceReference(), HOOK_TYPES[kind], f"pytest {phase}"))
+    for phase, kind in (("setup", HOOK_TYPES["before"]), ("teardown", HOOK_TYPES["after"])):
+        yield Envelope(hook=Hook(PHASE_HOOKS[phase], SourceReference(), kind, f"pytest {phase}"))
+
+
+def session_failure(run_id: str, time: int, message: str) -> Iterator[Envelope]:
+    """A failed run hook: the only failure outside a scenario that Cucumber's JUnit formatter shows."""
+    hook_id, started_id = PHASE_HOOKS["session"], "run-hook-session"
+    failed = Result("FAILED", time_of(0), message, Thrown("Error", message))
+    yield Envelope(hook=Hook(hook_id, SourceReference("pytest"), HOOK_TYPES["after_all"], "pytest session"))
+    yield Envelope(test_run_hook_started=RunHookStarted(started_id, hook_id, time_of(time), run_id))
+    yield Envelope(test_run_hook_finished=RunHookFinished(started_id, failed, time_of(time)))
 
 
 def pickle(pickle_id: str, scenario: Scenario, steps: Sequence[GherkinStep], suffix: str) -> dict[str, Any]:

@@ -16,11 +16,17 @@ VERSION = "34.2.1"
 SECOND = 1_000_000_000
 
 Status = Literal["UNKNOWN", "PASSED", "SKIPPED", "PENDING", "UNDEFINED", "AMBIGUOUS", "FAILED"]
-HOOK_TYPES = {
+HookKind = Literal["before", "after", "before_all", "after_all"]
+HOOK_TYPES: dict[HookKind, str] = {
     "before": "BEFORE_TEST_CASE",
     "after": "AFTER_TEST_CASE",
     "before_all": "BEFORE_TEST_RUN",
     "after_all": "AFTER_TEST_RUN",
+}
+HOOK_KINDS: dict[str, HookKind] = {
+    **{name: kind for kind, name in HOOK_TYPES.items()},
+    "BEFORE_TEST_STEP": "before",
+    "AFTER_TEST_STEP": "after",
 }
 
 
@@ -168,6 +174,7 @@ class Result(Message):
     duration: Time | None = None
     message: str | None = None
     exception: Thrown | None = None
+    will_be_retried: bool | None = None  # where older versions say it
 
 
 class RunStarted(Message):

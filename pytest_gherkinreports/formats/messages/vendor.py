@@ -18,8 +18,8 @@ VERSION = 1
 MEDIA_TYPE = f"application/vnd.pytest-gherkinreports.v{VERSION}+json"
 _ANY_VERSION = re.compile(r"application/vnd\.pytest-gherkinreports\.v(\d+)\+json")
 
-# The ids of the two hooks that stand for pytest's own phases.
-PHASE_HOOKS = {"setup": "pytest-setup", "teardown": "pytest-teardown"}
+# The ids of the hooks that stand for pytest's own phases.
+PHASE_HOOKS = {"setup": "pytest-setup", "teardown": "pytest-teardown", "session": "pytest-session"}
 
 
 class Record(msgspec.Struct, tag_field="record", omit_defaults=True, gc=False):

@@ -25,6 +25,7 @@ from .outgoing import (
     pickle,
     reference,
     result,
+    session_failure,
     thrown,
 )
 from .protocol import (
@@ -117,7 +118,7 @@ class MessagesWriter:
         for problem in record.syntax_problems:
             place = reference(problem.uri, problem.line, problem.column)
             self._lines.append(Envelope(parse_error=ParseError(place, problem.message)))
-        if record.scenario:
+        if record.scenario and self._is_a_test_case(record):
             self._scenario(record, record.scenario)
         else:
             for step in record.last.steps:
@@ -133,12 +134,22 @@ class MessagesWriter:
     def end(self) -> None:
         run = self._run
         self._record(Ended(run.ending))
-        problems = run_problems(run, (test for test in run.tests if test.scenario))
+        red_cases = [test for test in run.tests if test.red and self._is_a_test_case(test)]
+        problems = run_problems(run, red_cases)
         message = "\n".join(problem.message for problem in problems if not problem.step)
         finished = RunFinished(time_of(run.ending.time), run.green, _RUN_ID, message or None)
         if error := run.ending.error:
             finished.exception = thrown(error, error_text(error))
+        elif message and not red_cases and not any(problem.step for problem in problems):
+            self._lines += session_failure(_RUN_ID, run.ending.time, message)
         self._flush([Envelope(test_run_finished=finished)])
+
+    def _is_a_test_case(self, test: Test) -> bool:
+        """False for a plain test, and for a merged scenario from another version of its file."""
+        scenario = test.scenario
+        if not scenario or scenario.as_written:
+            return bool(scenario)
+        return msgspec.json.encode(scenario.id) in self._run.features[scenario.uri].document
 
     def _scenario(self, record: Test, scenario: Scenario) -> None:
         attempt = record.last

@@ -1,0 +1,184 @@
+"""The `gherkin-reports` command: any report from saved Messages, without pytest."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from .formats import FORMATS
+from .formats.files import clear, publish, replacing
+from .formats.messages.reader import BadStream, Saved, read
+from .model.merge import merge
+from .model.run import Run
+from .model.wording import unique
+
+_PROGRAM = "gherkin-reports"
+_LONG_INPUT = 2_000_000  # bytes
+
+
+class _Progress:
+    """One line on the terminal, which rewrites itself. Short inputs and pipes get none."""
+
+    def __init__(self, inputs: Sequence[Path]) -> None:
+        self._total = sum(path.stat().st_size for path in inputs)
+        self._wanted = self._total >= _LONG_INPUT and sys.stderr.isatty()
+        self._done = 0
+        self._shown = ""
+
+    def lines(self, path: Path) -> Iterator[bytes]:
+        shown_until = 0
+        with path.open("rb") as file:
+            for line in file:
+                self._done += len(line)
+                if self._wanted and self._done >= shown_until:
+                    self.show(f"Reading {path.name}: {min(100, 100 * self._done // self._total)}%")
+                    shown_until = self._done + self._total // 100
+                yield line
+
+    def show(self, text: str = "") -> None:
+        if self._wanted:
+            print(f"\r{text:{len(self._shown)}}\r", end="", file=sys.stderr, flush=True)
+            self._shown = text
+
+    def say(self, message: str) -> None:
+        self.show()
+        print(f"{_PROGRAM}: {message}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_intermixed_args(arguments)
+    try:
+        outputs = _outputs(options)
+        progress = _Progress(options.inputs)
+    except (ValueError, OSError) as error:
+        parser.error(_describe(error))
+    try:
+        return _convert(options, outputs, progress)
+    except (BadStream, OSError) as error:
+        progress.say(f"error: {_describe(error)}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        progress.show()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=_PROGRAM,
+        description="Write reports from saved Cucumber Messages. Several inputs merge into one report.",
+        epilog="The exit status is 0 when the reports were written, whatever the tests did.",
+    )
+    add = parser.add_argument
+    suffixes = ", ".join(each.suffix for each in FORMATS.values())
+    add("inputs", nargs="+", type=Path, metavar="RUN.ndjson", help="from pytest, cucumber-js or Cucumber-JVM")
+    add(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help=f"a report to write, in the format that its name ends in ({suffixes}); can be repeated",
+    )
+    add("--format", choices=FORMATS, help="the format of the outputs, whatever their names")
+    add("--reruns", action="store_true", help="a test in several inputs becomes attempts, in the order given")
+    add("--embed", choices=("auto", "all", "none"), help="which attachments the HTML page holds in itself")
+    add("--otel", metavar="URL", help="send the run as a trace; with --otel= the OTEL_* variables say where")
+    add("--version", action="version", version=f"{_PROGRAM} {version('pytest-gherkinreports')}")
+    return parser
+
+
+def _outputs(options: argparse.Namespace) -> dict[Path, str]:
+    """The format of each output, by absolute path. Raises ValueError for wrong usage."""
+    if not options.output and options.otel is None:
+        raise ValueError("nothing to do: give -o PATH or --otel=URL")
+    for number, path in enumerate(options.inputs):
+        if any(_same_file(path, other) for other in options.inputs[:number]):
+            raise ValueError(f"{path} is given twice")
+    outputs: dict[Path, str] = {}
+    for path in options.output:
+        by_suffix = (each.name for each in FORMATS.values() if path.name.lower().endswith(each.suffix))
+        format_name = options.format or next(by_suffix, None)
+        if any(_same_file(path, other) for other in options.inputs):
+            raise ValueError(f"{path} is an input, and would be overwritten")
+        if any(_same_file(path, other) for other in outputs):
+            raise ValueError(f"{path} is given twice")
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder")
+        if not format_name:
+            raise ValueError(f"the name {path} tells no format: give --format")
+        outputs[Path(os.path.abspath(path))] = format_name
+    return outputs
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+
+
+def _convert(options: argparse.Namespace, outputs: dict[Path, str], progress: _Progress) -> int:
+    saved: list[Saved] = []
+    for path in options.inputs:
+        saved.append(read(progress.lines(path), str(path)))
+        if not saved[-1].complete:
+            progress.say(f"warning: {path} ends before its run did; the report is marked as interrupted")
+    runs = dict(zip(_labels(options.inputs), (each.run for each in saved), strict=True))
+    run = merge(runs, reruns=options.reruns)
+    if options.embed:
+        run.settings = replace(run.settings, html_embed=options.embed)
+    # A copy keeps what the model does not hold, such as the order in which parallel tests ended.
+    is_whole = len(saved) == 1 and saved[0].complete and options.inputs[0].is_file()
+    status = _write(run, outputs, options.inputs[0] if is_whole else None, progress)
+    if options.otel is not None:
+        from .formats.otel import send
+
+        progress.show("Sending the trace")
+        if warning := send(run, options.otel):
+            progress.say(f"warning: {warning}")
+    return status
+
+
+def _write(run: Run, outputs: dict[Path, str], original: Path | None, progress: _Progress) -> int:
+    status = 0
+    for path, format_name in outputs.items():
+        progress.show(f"Writing {path.name}")
+        try:
+            clear(format_name, path)
+            if format_name == "messages" and original:
+                with original.open("rb") as source, replacing(path) as out:
+                    shutil.copyfileobj(source, out)
+            else:
+                publish(run, format_name, path)
+        except Exception as error:  # One report that fails must not cost the others.
+            progress.say(f"error: could not write {path}: {type(error).__name__}: {error}")
+            status = 1
+    return status
+
+
+def _labels(inputs: Sequence[Path]) -> list[str]:
+    """What tells the inputs apart: "linux" for linux.ndjson, and for ci/linux/run.ndjson."""
+    paths = [Path(os.path.abspath(path)).with_suffix("").parts for path in inputs]
+    if len({parts[-1] for parts in paths}) == len(paths):
+        return [parts[-1] for parts in paths]
+    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+        while all(len(parts) > 1 and parts[end] == paths[0][end] for parts in paths):
+            paths = [parts[rest] for parts in paths]
+    return list(unique("/".join(parts) for parts in paths))
+
+
+def _describe(error: Exception) -> str:
+    return (
+        f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,67 @@
+"""Reads a stream that we wrote. Its vendor records make the run equal to the live one."""
+
+from __future__ import annotations
+
+from ...model.bodies import Body
+from ...model.results import Test
+from ...model.run import Ending, Run
+from ...model.wording import name_suffix
+from .assembly import Assembly, BadMessage, Running
+from .protocol import Attachment, CaseFinished, RunFinished
+from .vendor import MEDIA_TYPE, PHASE_HOOKS, Attempted, Collected, Ended, HookRan, decode
+
+
+class OwnAssembly(Assembly):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._bodies: list[Body] = []  # those since the last vendor record
+        self._attempted: Attempted | None = None
+        self._ending: Ending | None = None
+
+    def _attachment(self, attachment: Attachment) -> None:
+        if attachment.media_type != MEDIA_TYPE or attachment.test_step_id:
+            self._bodies.append(self._body(attachment))
+            return
+        record = decode(attachment.body, self._bodies)
+        self._bodies = []
+        match record:
+            case Attempted() if attachment.test_case_started_id:
+                self._attempted = record
+            case Attempted(test):
+                self._add(test)
+            case Collected(count):
+                self.run.collected = count
+            case HookRan(hook):
+                self.run.run_hooks.append(hook)
+                self._latest = max(self._latest, hook.step.start + hook.step.duration)
+            case Ended(ending):
+                self._ending = ending
+
+    def _case_finished(self, running: Running, finished: CaseFinished) -> None:
+        record, self._attempted = self._attempted, None
+        if record is None or running.results != len(running.steps):
+            raise BadMessage("lines of this attempt are missing")
+        test = record.test
+        if test.scenario is None:
+            test.scenario = self._fill_in(running)
+            test.scenario.name = test.scenario.name.removesuffix(name_suffix(test))
+            steps = test.last.steps = list(running.steps.values())
+            for step in steps:
+                if step.hook_id:
+                    step.kind = "setup" if step.hook_id == PHASE_HOOKS["setup"] else "teardown"
+                    step.hook_id = None
+            # One past the end is the teardown that shared its hook with "call".
+            for position, step in sorted((record.steps or {}).items()):
+                steps[position : position + 1] = [step]
+        if not finished.will_be_retried:
+            del self._pickles[running.case.pickle_id], self._cases[running.case.id]
+        self._add(test)
+
+    def _add(self, test: Test) -> None:
+        self._latest = max(self._latest, test.last.start + test.last.duration)
+        self.run.add_attempt(test)
+
+    def _run_finished(self, finished: RunFinished) -> None:
+        if self._ending is None or self._running:
+            raise BadMessage("lines before the end of the run are missing")
+        self.run.ending = self._ending

@@ -1,0 +1,82 @@
+"""Reads a saved stream into a run, and says where a bad one is bad."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from ...model.run import Environment, Product, Run, Settings
+from .assembly import Assembly, BadMessage
+from .foreign import ForeignAssembly
+from .own import OwnAssembly
+from .protocol import Envelope
+from .vendor import VERSION, Began, decode, version_of
+
+# Not strict, because older runners write some numbers as strings.
+_decode = msgspec.json.Decoder(Envelope, strict=False).decode
+_NO_MESSAGE = Envelope()
+
+
+class BadStream(Exception):
+    """Its text names the file and the line."""
+
+
+class Saved(NamedTuple):
+    run: Run
+    complete: bool  # the stream reaches testRunFinished
+
+
+def read(lines: Iterable[bytes], name: str) -> Saved:
+    """Reads the lines of a file, with their line ends. A stream that was cut short gives what finished."""
+    unknown = Product("unknown")
+    # A stream is another runner's until our first record, which comes before any test.
+    assembly: Assembly = ForeignAssembly(
+        Run.begin(Environment(unknown, unknown, unknown, unknown), Settings(), 0)
+    )
+    began = False
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        try:
+            envelope = _decode(line)
+        except ValueError as error:
+            if not began:
+                raise BadStream(f"{name}:{number}: not Cucumber Messages: {error}") from None
+            if not line.endswith(b"\n") and not assembly.finished:
+                break
+            raise BadStream(f"{name}:{number}: corrupt line: {error}") from None
+        if not began and envelope == _NO_MESSAGE:
+            raise BadStream(f"{name}:{number}: not Cucumber Messages: the line holds no known message")
+        try:
+            if (envelope.meta and began) or (envelope.test_run_started and assembly.finished):
+                raise BadMessage("a second run begins here; give each run as a file of its own")
+            assembly = _take(assembly, envelope)
+        except BadMessage as error:
+            raise BadStream(f"{name}:{number}: {error}") from None
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            # Documents and pickles are plain data, so a flaw in one shows only when it is used.
+            raise BadStream(f"{name}:{number}: corrupt message: {type(error).__name__}: {error}") from None
+        began = True
+    if not began:
+        raise BadStream(f"{name}:1: the file is empty")
+    return Saved(assembly.close(), assembly.finished)
+
+
+def _take(assembly: Assembly, envelope: Envelope) -> Assembly:
+    """Returns the assembly that takes the next envelope."""
+    attachment = envelope.attachment
+    if attachment and not attachment.test_step_id and (version := version_of(attachment.media_type)):
+        if version > VERSION:
+            raise BadMessage(
+                f"a newer pytest-gherkinreports wrote this (format version {version}); "
+                f"this one reads up to version {VERSION}, so upgrade it"
+            )
+        if isinstance(assembly, ForeignAssembly):
+            record = decode(attachment.body, ())
+            if not isinstance(record, Began):
+                raise BadMessage("the first lines of the run are missing")
+            return OwnAssembly(Run.begin(record.environment, record.settings, assembly.run.start))
+    assembly.take(envelope)
+    return assembly

@@ -1,0 +1,145 @@
+"""Hands spans to the official exporter, with no queue to overflow and a limit on the wait."""
+
+from __future__ import annotations
+
+import logging
+import os
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from opentelemetry.context import Context
+from opentelemetry.exporter.otlp.json.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
+from opentelemetry.sdk.trace.export import SpanExportResult
+from opentelemetry.sdk.trace.id_generator import IdGenerator
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from ...model.run import Run
+from .spans import record_run
+
+_SECONDS_PER_SPAN = 0.002  # the wait that each delivered span earns, so that large runs get through
+
+
+class _Undelivered(Exception):
+    pass
+
+
+class _FreshIds(IdGenerator):
+    """The SDK draws ids from `random`, which test suites seed: every run would be the same trace."""
+
+    def generate_span_id(self) -> int:
+        return secrets.randbits(64) or 1
+
+    def generate_trace_id(self) -> int:
+        return secrets.randbits(128) or 1
+
+
+class _Batches(SpanProcessor):
+    def __init__(self, url: str) -> None:
+        timeout = float(_setting("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", "OTEL_EXPORTER_OTLP_TIMEOUT") or 10)
+        self._exporter = OTLPSpanExporter(_endpoint(url), timeout=timeout)
+        self._size = int(_setting("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") or 512)
+        self._longest_wait = self._allowance = timeout + 1
+        self._spans: list[ReadableSpan] = []
+        self.sent = 0
+
+    def on_end(self, span: ReadableSpan) -> None:
+        self._spans.append(span)
+        if len(self._spans) >= self._size:
+            self.send()
+
+    def send(self) -> None:
+        spans, self._spans = self._spans, []
+        if not spans:
+            return
+        # The exporter's timeout is per read, so alone it would wait for ever on an answer that trickles.
+        results: list[SpanExportResult] = []
+        thread = threading.Thread(target=lambda: results.append(self._exporter.export(spans)), daemon=True)
+        began = time.monotonic()
+        thread.start()
+        thread.join(min(self._allowance, self._longest_wait))
+        if results != [SpanExportResult.SUCCESS]:
+            raise _Undelivered("" if results else "the collector is too slow")
+        self.sent += len(spans)
+        self._allowance += len(spans) * _SECONDS_PER_SPAN - (time.monotonic() - began)
+
+    def shutdown(self) -> None:
+        self._exporter.shutdown()
+
+
+def deliver(run: Run, url: str) -> str | None:
+    batches = None
+    with _complaints() as complaints:
+        try:
+            batches = _Batches(url)
+            provider = TracerProvider(
+                resource=_resource(run), id_generator=_FreshIds(), shutdown_on_exit=False
+            )
+            provider.add_span_processor(batches)
+            record_run(provider.get_tracer("pytest-gherkinreports"), run, _parent())
+            batches.send()
+        except Exception as error:  # Whatever is wrong with the collector or its settings, the run stands.
+            reason = str(error) or " ".join(dict.fromkeys(complaints[:1] + complaints[-1:]))
+            if batches and batches.sent:
+                return f"the trace was sent only in part ({batches.sent} spans): {reason}"
+            return f"the trace was not sent{_destination(url)}: {reason}"
+        finally:
+            if batches:
+                batches.shutdown()
+    return None
+
+
+def _setting(*names: str) -> str:
+    return next(filter(None, map(os.environ.get, names)), "")
+
+
+def _endpoint(url: str) -> str | None:
+    if not url:
+        return None
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https"):
+        raise ValueError("the URL must begin with http:// or https://")
+    return url if parts.path.strip("/") else parts._replace(path="/v1/traces").geturl()
+
+
+def _destination(url: str) -> str:
+    """Only the host, as the rest of a URL may hold a key."""
+    host = url.partition("://")[2].partition("/")[0].partition("?")[0].rpartition("@")[2]
+    return host and f" to {host}"
+
+
+def _parent() -> Context:
+    carrier = {name: os.environ.get(name.upper(), "") for name in ("traceparent", "tracestate")}
+    return TraceContextTextMapPropagator().extract(carrier, Context())
+
+
+def _resource(run: Run) -> Resource:
+    resource = Resource.create()
+    if str(resource.attributes.get("service.name")).startswith("unknown_service"):
+        return resource.merge(Resource({"service.name": run.environment.implementation.name}))
+    return resource
+
+
+@contextmanager
+def _complaints() -> Iterator[list[str]]:
+    """Keeps what the SDK logs off the console, for the one warning."""
+    messages: list[str] = []
+
+    class Keeper(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.name.startswith("opentelemetry.exporter"):
+                messages.append(record.getMessage())
+
+    logger, keeper = logging.getLogger("opentelemetry"), Keeper(logging.WARNING)
+    propagate, logger.propagate = logger.propagate, False
+    logger.addHandler(keeper)
+    try:
+        yield messages
+    finally:
+        logger.removeHandler(keeper)
+        logger.propagate = propagate

@@ -1,0 +1,177 @@
+"""Several runs as one: shards, the cells of a CI matrix, or a run and its reruns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
+
+from msgspec.structs import astuple, replace
+
+from .results import Match, Step, Test
+from .run import Definition, Ending, Environment, Glue, Hook, Product, Run
+
+Code = TypeVar("Code", Definition, Hook)
+# A test's node id, selector and label, and how many tests with the same three its run has before it.
+Key = tuple[str, str, str, int]
+
+
+def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
+    """Merges runs, given by label and oldest first, and uses up their parts.
+
+    A test that is in several of them stays separate results, or with `reruns` becomes attempts of one.
+    """
+    first, *others = runs.values()
+    if not others:
+        return first
+    settings = replace(
+        first.settings,
+        masked=all(run.settings.masked for run in runs.values()),
+        dry_run=all(run.settings.dry_run for run in runs.values()),
+    )
+    start = min((run.start for run in runs.values() if run.start), default=0)
+    merged = Run.begin(_environment([run.environment for run in runs.values()]), settings, start)
+    # Of several versions of a feature file, the last is kept.
+    merged.features = {uri: feature for run in runs.values() for uri, feature in run.features.items()}
+    standing = {label: run for label, run in runs.items() if not (reruns and _made_up_for(label, runs))}
+    ending = _ending(standing, max(run.ending.time for run in runs.values()))
+    never_ran = sum(run.not_run for run in standing.values())
+    for label, run in runs.items():
+        _take_in(merged, run, label)
+    merged.tests = _in_file_order(_tests(runs, reruns))
+    merged.collected = never_ran + sum(test.kind != "collection" for test in merged.tests)
+    if any(test.red for test in merged.tests):
+        ending.success = False
+        ending.exit_status = 1 if ending.exit_status == 0 else ending.exit_status
+    merged.end(ending)
+    return merged
+
+
+def _keyed(run: Run) -> Iterator[tuple[Key, Test]]:
+    seen: Counter[tuple[str, str, str]] = Counter()
+    for test in run.tests:
+        name = test.node_id, test.selector, test.label
+        yield (*name, seen[name]), test
+        seen[name] += 1
+
+
+def _tests(runs: Mapping[str, Run], reruns: bool) -> list[Test]:
+    kept: list[tuple[str, Test]] = []
+    places: dict[Key, int] = {}
+    for label, run in runs.items():
+        for key, test in _keyed(run):
+            earlier = kept[places[key]][1] if reruns and key in places else None
+            # A rerun that was skipped says nothing about a failure, so it must not replace one.
+            if earlier and not (earlier.red and test.verdict == "skipped"):
+                earlier.last.retried = True
+                test.attempts[:0] = earlier.attempts
+                if earlier.scenario and test.scenario and not earlier.scenario.as_written:
+                    test.scenario = replace(test.scenario, as_written=False)
+                kept[places[key]] = label, test
+            else:
+                places.setdefault(key, len(kept))
+                kept.append((label, test))
+    by_id = Counter(node_id for node_id, _ in {(test.node_id, label) for label, test in kept})
+    by_label = Counter((test.node_id, test.label) for _, test in kept)
+    for label, test in kept:
+        # A label from an earlier merge stays, if it still tells the test apart.
+        if by_id[test.node_id] > 1 and (not test.label or by_label[test.node_id, test.label] > 1):
+            test.label = _under(label, test.label)
+    return [test for _, test in kept]
+
+
+def _in_file_order(tests: list[Test]) -> list[Test]:
+    """Brings together the tests of a file, which shards may have split, and the results of a test."""
+    files = {path: place for place, path in enumerate(dict.fromkeys(test.path for test in tests))}
+    ids = {node_id: place for place, node_id in enumerate(dict.fromkeys(test.node_id for test in tests))}
+    tests.sort(key=lambda test: (files[test.path], test.line or 0, ids[test.node_id]))
+    for order, test in enumerate(tests):
+        test.order = -1 if test.kind == "collection" else order
+    return tests
+
+
+def _take_in(merged: Run, run: Run, label: str) -> None:
+    """Adds a run's glue and run hooks, and makes its tests refer to what the merged run holds."""
+    definition_ids = _add_code(merged.definitions, run.definitions.values(), label)
+    hook_ids = _add_code(merged.hooks, run.hooks.values(), label)
+    merged.add_glue(Glue((), (), tuple(run.parameter_types.values()), tuple(run.unknown_parameter_types)))
+    outdated = {uri for uri, each in run.features.items() if each.document != merged.features[uri].document}
+    steps: list[Step] = []
+    for hook in run.run_hooks:
+        hook.worker = _under(label, hook.worker)
+        merged.run_hooks.append(hook)
+        steps.append(hook.step)
+    for test in run.tests:
+        if test.scenario and test.scenario.uri in outdated:
+            test.scenario = replace(test.scenario, id=_under(label, test.scenario.id), as_written=False)
+        for attempt in test.attempts:
+            attempt.worker = _under(label, attempt.worker)
+            steps += attempt.steps
+    if definition_ids or hook_ids:
+        for step in (each for top in steps for each in top.walk()):
+            step.hook_id = step.hook_id and hook_ids.get(step.hook_id, step.hook_id)
+            step.matches = tuple(
+                Match(definition_ids.get(each.definition_id, each.definition_id), each.arguments)
+                for each in step.matches
+            )
+
+
+def _add_code(known: dict[str, Code], new: Iterable[Code], label: str) -> dict[str, str]:
+    """Returns the ids that change: another run may have the same code, or the same id for other code."""
+    by_content = {astuple(each)[1:]: each.id for each in known.values()}
+    changed = {}
+    for each in new:
+        if known.get(each.id) == each:
+            continue
+        new_id = by_content.get(astuple(each)[1:]) or (
+            _under(label, each.id) if each.id in known else each.id
+        )
+        known.setdefault(new_id, replace(each, id=new_id))
+        if new_id != each.id:
+            changed[each.id] = new_id
+    return changed
+
+
+def _made_up_for(label: str, runs: Mapping[str, Run]) -> bool:
+    """Whether only its tests speak against a run, and later runs ran those that it never reached."""
+    run = runs[label]
+    red = {key for key, test in _keyed(run) if test.red}
+    if not red or run.ending.error or run.ending.reason:
+        return False
+    if not run.ending.stopped:
+        return True
+    # The tests that never ran have no names, so a rerun is known by holding the failed ones and enough more.
+    own = {key for key, _ in _keyed(run)}
+    later = ({key for key, _ in _keyed(each)} for each in list(runs.values())[list(runs).index(label) + 1 :])
+    return run.collected is not None and any(red <= keys and len(keys - own) >= run.not_run for keys in later)
+
+
+def _ending(runs: Mapping[str, Run], time: int) -> Ending:
+    endings = {label: run.ending for label, run in runs.items()}
+    statuses = [each.exit_status for each in endings.values()]
+    return Ending(
+        time,
+        all(each.success for each in endings.values()),
+        next(filter(None, statuses), None if None in statuses or not statuses else 0),
+        " ".join(f"{label}: {each.stopped}" for label, each in endings.items() if each.stopped),
+        " ".join(f"{label}: {each.reason}" for label, each in endings.items() if each.reason),
+        next((each.error for each in endings.values() if each.error), None),
+    )
+
+
+def _environment(environments: list[Environment]) -> Environment:
+    """What the runs have in common; and for products that differ, all their names."""
+    fields = []
+    for values in zip(*map(astuple, environments), strict=True):
+        if all(value == values[0] for value in values):
+            fields.append(values[0])
+        elif isinstance(values[0], Product):
+            names = (f"{each.name} {each.version or ''}".strip() for each in values)
+            fields.append(Product(", ".join(dict.fromkeys(names))))
+        else:
+            fields.append("")
+    return Environment(*fields)
+
+
+def _under(label: str, name: str) -> str:
+    return f"{label}/{name}" if name else label
