@@ -7,11 +7,10 @@ from typing import Any, TypedDict
 
 from ...model.evidence import Attachment, Diff, Error, Exchange, Statement
 from ...model.gherkin import GherkinStep
-from ...model.results import Attempt, Step, Test
+from ...model.results import Argument, Attempt, Step, Test
 from ...model.run import Run
 from ...model.wording import failure_text, rerun_command
 from .shapes import (
-    ArgumentData,
     AttachmentData,
     AttemptData,
     ChangeData,
@@ -50,7 +49,7 @@ class Details:
         """`place` decides where an attachment's bytes go, and returns what stands for it in its step."""
         self._run = run
         self._place = place
-        self._definition_numbers = {id_: number for number, id_ in enumerate(run.definitions)}
+        self._definition_numbers = {id_: (number,) for number, id_ in enumerate(run.definitions)}
 
     def of(self, test: Test) -> TestDetails:
         return {
@@ -76,19 +75,10 @@ class Details:
         data = StepData(step.kind, step.status, milliseconds(step.duration), step.name)
         if step.gherkin:
             _add_gherkin(data, step.gherkin)
-        if matches := step.matches:
-            numbers = self._definition_numbers
-            data.definitions = tuple(
-                [numbers[each.definition_id] for each in matches if each.definition_id in numbers]
-            )
-            if len(matches) == 1 and matches[0].arguments:
-                data.arguments = tuple(
-                    [
-                        ArgumentData(each.start, each.value)
-                        for each in matches[0].arguments
-                        if each.value and each.start is not None
-                    ]
-                )
+        for match in step.matches:
+            data.definitions += self._definition_numbers.get(match.definition_id, ())
+            if match.arguments and len(step.matches) == 1:
+                data.arguments = _stretches(data.text, match.arguments)
         if step.hook_id and (hook := self._run.hooks.get(step.hook_id)):
             data.hook_location = f"{hook.uri}:{hook.line}" if hook.uri else ""
         if step.error:
@@ -125,6 +115,18 @@ def _add_gherkin(data: StepData, step: GherkinStep) -> None:
         data.background = HeadingData(above.keyword, above.name, above.line, above.description)
     if text := step.doc_string:
         data.doc_string = DocStringData(text.content, text.media_type or "", step.doc_string_first)
+
+
+def _stretches(text: str, arguments: tuple[Argument, ...]) -> tuple[tuple[int, int], ...]:
+    stretches = []
+    for argument in arguments:
+        value, start = argument.value, argument.start
+        if value and start is not None:
+            # Other runners count UTF-16 units, so their arguments can stand before `start`.
+            start = text.rfind(value, 0, start + len(value))
+            if start >= 0:
+                stretches.append((start, start + len(value)))
+    return tuple(stretches)
 
 
 def _diff(diff: Diff) -> DiffData:

@@ -79,7 +79,10 @@ def _environment(run: Run) -> EnvironmentData:
     where = run.environment
     return EnvironmentData(
         PureWindowsPath(run.settings.root).name,  # It knows both separators, whatever system saved the run.
-        *map(_product, (where.implementation, where.runtime, where.os, where.cpu)),
+        _product(where.implementation),
+        _product(where.runtime),
+        _product(where.os),
+        _product(where.cpu),
         where.hostname,
         where.ci_name,
         where.ci_url,

@@ -86,13 +86,6 @@ class StatementData(Shape):
     error: str = ""
 
 
-class ArgumentData(Shape):
-    """A stretch of a step's text that its definition captured."""
-
-    start: int
-    value: str
-
-
 class DocStringData(Shape):
     """A step's doc string. With first, it stands above the step's table."""
 
@@ -121,7 +114,7 @@ class StepData(Shape):
     keyword: str = ""
     line: int = 0
     definitions: tuple[int, ...] = ()
-    arguments: tuple[ArgumentData, ...] = ()
+    arguments: tuple[tuple[int, int], ...] = ()
     template: str | None = None
     background: HeadingData | None = None
     table: tuple[tuple[str, ...], ...] | None = None

@@ -1,0 +1,80 @@
+// Attachments. Only the types listed here are ever handed to the browser under their own type.
+
+const IMAGE_TYPE = /^image\/(png|jpe?g|gif|webp|avif)$/;
+const VIDEO_TYPE = /^video\/(mp4|webm|ogg|quicktime)$/;
+const TEXT_TYPE = /^text\/|[/+](json|x-ndjson|xml|yaml|javascript|sql)$/;
+const EXTENSIONS = { plain: "txt", "octet-stream": "bin", javascript: "js", markdown: "md", "uri-list": "txt" };
+
+function mediaTypeOf(attachment) {
+  return attachment.mediaType.split(";")[0].trim().toLowerCase();
+}
+
+function attachmentView(attachment) {
+  const type = mediaTypeOf(attachment);
+  const name = attachment.name || (attachment.ofFailure ? "Screenshot" : "Attachment");
+  const facts = h("span.aside", `${type} · ${byteSize(attachment.size)}`);
+  const caption = h("figcaption", icon("clip"), h("span.name", name), facts, saveControl(attachment, name));
+  return h("figure.attachment", caption, attachmentContent(attachment, type, name));
+}
+
+function attachmentContent(attachment, type, name) {
+  if (IMAGE_TYPE.test(type) || VIDEO_TYPE.test(type)) {
+    const draw = (src) => (IMAGE_TYPE.test(type) ? imageView(src, name) : h("video", { src, controls: true, preload: "metadata", "aria-label": name }));
+    return eventually(attachment.href ?? addressOf(attachment, type), draw);
+  }
+  if (attachment.href || !(attachment.isText || TEXT_TYPE.test(type)) || !attachment.size) return null;
+  const bytes = attachment.block == null ? fromBase64(attachment.base64) : attachmentBytes(attachment);
+  return eventually(bytes, (data) => {
+    const text = new TextDecoder().decode(data);
+    if (type === "text/uri-list") return h("div.panel", h("pre", text.split(/(\s+)/).map(linkIfWeb)));
+    const json = type.endsWith("json");
+    return h("div.panel", textBlock(json ? indentedJson(text) : text, { language: json && "json", lines: 12 }));
+  });
+}
+
+function linkIfWeb(text) {
+  return /^https?:\/\//.test(text) ? h("a", { href: text }, text) : text;
+}
+
+/** A blob: URL. It is kept with the attachment, so that drawing it again costs no more memory. */
+function addressOf(attachment, type) {
+  attachment.addresses ??= {};
+  attachment.addresses[type] ??= attachmentBytes(attachment).then((bytes) => URL.createObjectURL(new Blob([bytes], { type })));
+  return attachment.addresses[type];
+}
+
+function saveControl(attachment, name) {
+  if (attachment.href) return h("a.save", { href: attachment.href, target: "_blank" }, "Open file");
+  const subtype = mediaTypeOf(attachment).split("/").at(-1).replace(/^x[-.]|\+.*/g, "");
+  const extension = Object.hasOwn(EXTENSIONS, subtype) ? EXTENSIONS[subtype] : /^\w{1,5}$/.test(subtype) ? subtype : "bin";
+  const download = /\.\w{1,5}$/.test(name) ? name : `${name}.${extension}`;
+  const onclick = async () => h("a", { href: await addressOf(attachment, "application/octet-stream"), download }).click();
+  return h("button.save", { onclick, "aria-label": `Download ${name}` }, "Download");
+}
+
+function imageView(src, name) {
+  const onerror = () => button.replaceWith(h("p.reason", "This image is missing, or is not of the type it was given."));
+  const image = h("img", { src, alt: name, onerror });
+  const button = h("button.thumbnail", { onclick: () => zoom(src, name), title: "Zoom" }, image);
+  return button;
+}
+
+/** The image over the page: fitted at first, and at its own size or more after a click. */
+function zoom(src, name) {
+  const image = h("img", { src, alt: name });
+  const toggleSize = () => {
+    const enlarged = dialog.classList.toggle("enlarged");
+    image.style.width = enlarged ? `${Math.max(image.naturalWidth, 2 * image.width)}px` : "";
+    size.textContent = enlarged ? "Fit" : "Enlarge";
+  };
+  const size = h("button.action", { onclick: toggleSize }, "Enlarge");
+  const close = h("button.action", { onclick: () => dialog.close(), autofocus: true }, "Close");
+  const onclick = (event) => (event.target === image ? toggleSize() : dialog.close());
+  const dialog = h(
+    "dialog.zoom",
+    { "aria-label": name, onclose: () => dialog.remove() },
+    h("div.caption", h("span.name", name), size, close),
+    h("div.picture", { onclick, tabindex: 0 }, image),
+  );
+  document.body.appendChild(dialog).showModal();
+}

@@ -1,0 +1,90 @@
+// Building blocks. Text enters the page only through h(), as text nodes and attribute values.
+
+/** h("a.chip.quiet", {href, onclick}, ...children). Attributes are optional; false and null are dropped. */
+function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  if (children[0]?.constructor === Object) {
+    for (const [name, value] of Object.entries(children.shift())) {
+      if (value === false || value == null) continue;
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+      else if (name === "style") Object.assign(element.style, value);
+      else element.setAttribute(name, value === true ? "" : value);
+    }
+  }
+  return fill(element, children);
+}
+
+function fill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  return element;
+}
+
+function icon(name) {
+  const namespace = "http://www.w3.org/2000/svg";
+  const svg = document.createElementNS(namespace, "svg");
+  svg.setAttribute("class", `icon ${name}`);
+  svg.setAttribute("aria-hidden", "true");
+  svg.appendChild(document.createElementNS(namespace, "use")).setAttribute("href", `#icon-${name}`);
+  return svg;
+}
+
+function statusIcon(status) {
+  const word = statusWord(status);
+  return h("span.status", { role: "img", "aria-label": word, title: word }, icon(status));
+}
+
+/** A <details> whose body is made when it first opens. */
+function disclosure(selector, summary, makeBody, open = false) {
+  const details = h(`details${selector}`, { open: Boolean(open) }, h("summary", icon("chevron"), summary));
+  const addBody = () => {
+    if (details.open && details.children.length === 1) details.append(h("div.body", makeBody()));
+  };
+  details.addEventListener("toggle", addBody);
+  addBody();
+  return details;
+}
+
+/** An element with draw(value) in it: at once, or when the promise of the value is kept. */
+function eventually(value, draw) {
+  if (!(value instanceof Promise)) return h("div", draw(value));
+  const element = h("div", { "aria-busy": "true" }, h("p.note", "Unpacking…"));
+  value
+    .then((result) => fill(element, draw(result)))
+    .catch((error) => fill(element, h("p.note", `This part of the report cannot be read: ${error.message}`)))
+    .finally(() => element.removeAttribute("aria-busy"));
+  return element;
+}
+
+/** A table that scrolls sideways, by keyboard too, when it is wider than the page. */
+function scrolling(table) {
+  return h("div.scrolling", { tabindex: 0 }, table);
+}
+
+function copyButton(label, getText, iconName = "copy") {
+  const caption = h("span", { "aria-live": "polite" }, label);
+  const onclick = async () => {
+    button.style.minWidth = `${button.offsetWidth}px`;
+    caption.textContent = (await copyText(getText())) ? "Copied" : "Not copied";
+    setTimeout(() => (caption.textContent = label), 1500);
+  };
+  const button = h("button.action", { onclick }, icon(iconName), caption);
+  return button;
+}
+
+async function copyText(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    // A page served over plain HTTP has no navigator.clipboard.
+    const oncopy = (event) => {
+      event.clipboardData.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", oncopy, { once: true });
+    return document.execCommand("copy");
+  }
+}

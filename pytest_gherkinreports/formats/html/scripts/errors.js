@@ -1,0 +1,100 @@
+// An error: its message, diff, frames and causes.
+
+function errorView(error) {
+  const causes = (error.causes ?? []).map((cause) =>
+    disclosure(".evidence", [h("span.kind", "Caused by"), h("span.what", errorHeadline(cause))], () =>
+      h("div.error", errorParts(cause)),
+    ),
+  );
+  return [h("div.error", errorParts(error)), causes];
+}
+
+function errorHeadline(error) {
+  return [error.type, error.message.trim().split("\n", 1)[0].slice(0, 300)].filter(Boolean).join(": ");
+}
+
+function errorParts(error) {
+  // Where there is a diff, the rest of pytest's message is a shorter version of it.
+  const message = textBlock(error.message, { lines: error.diff ? 1 : 12 });
+  if (error.type) message.firstChild.prepend(h("b", error.type), error.message ? ": " : "");
+  message.classList.add("message");
+  const frames = error.frames ?? [];
+  return [
+    message,
+    error.diff && diffView(error.diff),
+    frames.map((frame, index) => frameView(frame, index === frames.length - 1)),
+    error.trace && error.trace.trim() !== error.message.trim() && textBlock(error.trace, { lines: 12 }),
+  ];
+}
+
+function frameView(frame, open) {
+  const place = [h("span.what", `${frame.path}:${frame.line}`), frame.function && h("span.aside", `in ${frame.function}`)];
+  if (!frame.source) return h("div.frame.bare", place);
+  const lines = () =>
+    frame.source.map((text, index) => {
+      const line = (frame.firstLine ?? 0) + index;
+      const here = line === frame.line;
+      return codeLine(here ? ".here" : "", `${here ? "› " : ""}${line}`, highlighted(text, "python"));
+    });
+  return disclosure(".frame", place, () => h("div.code", lines()), open);
+}
+
+function codeLine(selector, gutter, content) {
+  return h(`div.line${selector}`, h("span.gutter", gutter), h("code", content));
+}
+
+function diffView(diff) {
+  const side = (value) => value ?? "(missing)";
+  const change = ({ path, expected, actual }) =>
+    h("div.change", h("b", path), ": ", h("del", side(expected)), " → ", h("ins", side(actual)));
+  const lines = diff.lines ?? [];
+  const whole = (label, text) => [h("div.caption", label), textBlock(text, { language: "python" })];
+  return h(
+    "div.diff",
+    h("div.legend", h("span.removed", "− expected"), h("span.added", "+ actual")),
+    diff.changes && h("div.changes", shortList(diff.changes, 10, (part) => lazyBlocks(part, change))),
+    h(
+      "div.code",
+      shortList([...lines.keys()], 30, (part) => lazyBlocks(part, (index) => diffLine(lines, index), () => 20)),
+    ),
+    disclosure(
+      ".frame",
+      h("span.aside", "Both values in full"),
+      () => h("div.sides", h("div", whole("Expected", diff.expected)), h("div", whole("Actual", diff.actual))),
+      !lines.length,
+    ),
+  );
+}
+
+function diffLine(lines, index) {
+  const [sign, text] = [lines[index][0], lines[index].slice(1)];
+  if (sign === "@") return codeLine(".skip", "⋯", "");
+  if (sign !== "-" && sign !== "+") return codeLine("", "", text);
+  const partner = counterpart(lines, index);
+  const content = partner === undefined ? text : withDifferenceMarked(text, partner.slice(1));
+  return sign === "-" ? codeLine(".removed", "−", content) : codeLine(".added", "+", content);
+}
+
+/** The line that replaces this one, or that it replaces, where as many lines came as went. */
+function counterpart(lines, index) {
+  const runEnd = (from, step, sign) => {
+    while (lines[from]?.[0] === sign) from += step;
+    return from;
+  };
+  const removed = lines[index][0] === "-";
+  const firstAdded = removed ? runEnd(index, 1, "-") : runEnd(index, -1, "+") + 1;
+  const went = firstAdded - 1 - runEnd(firstAdded - 1, -1, "-");
+  const came = runEnd(firstAdded, 1, "+") - firstAdded;
+  return went === came ? lines[index + (removed ? went : -went)] : undefined;
+}
+
+function withDifferenceMarked(text, otherText) {
+  const [words, others] = [text, otherText].map((each) => each.match(/\w+|./gsu) ?? []);
+  const shortest = Math.min(words.length, others.length);
+  let [head, tail] = [0, 0];
+  while (head < shortest && words[head] === others[head]) head++;
+  while (head + tail < shortest && words.at(-1 - tail) === others.at(-1 - tail)) tail++;
+  const part = (from, to) => words.slice(from, to).join("");
+  const end = words.length - tail;
+  return head + tail ? [part(0, head), end > head && h("mark", part(head, end)), part(end)] : text;
+}

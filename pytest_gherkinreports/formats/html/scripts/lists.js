@@ -1,0 +1,70 @@
+// Long lists, drawn only where the reader looks.
+
+const ROW_HEIGHT = 34;
+const OPEN_HEIGHT = 420;
+const BLOCK_HEIGHT = 1000;
+// A run of up to this many tests is drawn whole, so that the browser's own search finds everything.
+const SMALL_RUN = 300;
+const MOST_PRINTED_BLOCKS = 100;
+
+const undrawn = new WeakMap();
+const nearScreen = new IntersectionObserver(
+  (entries) => entries.forEach((entry) => entry.isIntersecting && undrawn.get(entry.target)?.()),
+  { rootMargin: "600px 0px" },
+);
+
+/** Blocks of items. Each but the first is a gap of about the right height until it nears the screen. */
+function lazyBlocks(items, draw, heightOf = () => ROW_HEIGHT, tag = "div") {
+  const blocks = [];
+  for (let first = 0, end = 0; first < items.length; first = end) {
+    let height = 0;
+    while (end < items.length && height < BLOCK_HEIGHT) height += heightOf(items[end++]);
+    const part = items.slice(first, end);
+    const drawPart = () => part.map((item, index) => draw(item, first + index));
+    const now = first === 0 || (report.tests.length <= SMALL_RUN && items.length <= SMALL_RUN);
+    blocks.push(now ? h(tag, drawPart()) : gap(tag, height, drawPart));
+  }
+  return blocks;
+}
+
+function gap(tag, height, drawPart) {
+  const block = h(`${tag}.gap`, { style: { height: `${height}px` } });
+  undrawn.set(block, () => {
+    undrawn.delete(block);
+    nearScreen.unobserve(block);
+    block.removeAttribute("class");
+    block.removeAttribute("style");
+    fill(block, drawPart());
+  });
+  nearScreen.observe(block);
+  return block;
+}
+
+/** Lets go of the gaps in a view that leaves the page for good. */
+function forgetGaps(view) {
+  for (const block of view.querySelectorAll(".gap")) nearScreen.unobserve(block);
+}
+
+function drawForPrinting() {
+  for (let drawn = 0; drawn < MOST_PRINTED_BLOCKS; drawn++) {
+    undrawn.get(document.querySelector(".gap"))?.();
+  }
+}
+
+/** The first items, and a button that adds the rest. `wrap` fits that button into a table. */
+function shortList(items, limit, drawAll, wrap = (button) => button) {
+  if (items.length <= limit + 2) return drawAll(items);
+  const onclick = () => {
+    const rest = drawAll(items.slice(limit));
+    more.replaceWith(...rest);
+    rest[0].querySelector("summary, button, a")?.focus({ preventScroll: true });
+  };
+  const more = wrap(h("button.more", { onclick }, `Show ${number(items.length - limit)} more`));
+  return [drawAll(items.slice(0, limit)), more];
+}
+
+/** The same for the rows of a table. */
+function shortRows(items, limit, columns, draw, heightOf) {
+  const drawAll = (part) => lazyBlocks(part, draw, heightOf, "tbody");
+  return shortList(items, limit, drawAll, (button) => h("tbody", h("tr", h("td.wide", { colspan: columns }, button))));
+}

@@ -1,0 +1,97 @@
+// The steps of one attempt, as Gherkin, with a bar for when each ran.
+
+const KIND_LABELS = {
+  setup: "Setup",
+  teardown: "Teardown",
+  call: "Test body",
+  before: "Before",
+  after: "After",
+  before_all: "Before all",
+  after_all: "After all",
+};
+
+function stepList(steps, test) {
+  const total = steps.reduce((sum, step) => sum + step.durationMs, 0);
+  return h("div.steps", stepViews(steps, { test, total }, 0));
+}
+
+function stepViews(steps, context, start) {
+  const placed = steps.map((step, index) => {
+    start += step.durationMs;
+    return { step, previous: steps[index - 1], start: start - step.durationMs };
+  });
+  const draw = ({ step, previous, start }) => [blockHeading(step, previous, context.test), stepView(step, context, start)];
+  // A failure among thousands of subtests must not lie beyond what is drawn.
+  const firstFailing = steps.findIndex((step) => FAILING.has(step.status));
+  return shortList(placed, Math.max(100, firstFailing + 1), (part) => lazyBlocks(part, draw));
+}
+
+/** "Background" above its steps, and the scenario's keyword where they end. */
+function blockHeading(step, previous, test) {
+  if (step.kind !== "step" || step.background?.line === previous?.background?.line) return null;
+  const { keyword, name, description: text } = step.background ?? { keyword: step.path ? "Scenario" : test.keyword };
+  return h("div.block-heading", h("span.block", name ? `${keyword}: ${name}` : keyword), description(text));
+}
+
+function stepView(step, context, start) {
+  const ran = step.status !== "skipped" || step.reason;
+  const bar = h("i", { style: { left: percent(start, context.total), width: percent(step.durationMs, context.total) } });
+  const line = [
+    statusIcon(step.status),
+    h("span.title", stepTitle(step), step.status !== "failed" && FAILING.has(step.status) && h("span.badge.bad", step.status)),
+    stepOrigin(step, context.test),
+    h("span.bar", ran && bar),
+    h("span.time", ran && duration(step.durationMs)),
+  ];
+  const beneath = h("div.beneath", stepArguments(step), step.children && nestedSteps(step, context, start), evidenceOf(step));
+  const selector = `div.step.${step.status}${step.kind in KIND_LABELS ? ".machinery" : ""}`;
+  return h(selector, h("div.step-line", line), beneath.firstChild && beneath);
+}
+
+function nestedSteps(step, context, start) {
+  const summary = h("span.aside", count(step.children.length, "nested step"));
+  const open = step.status !== "passed" || step.children.length <= 8;
+  return disclosure(".nested", summary, () => stepViews(step.children, context, start), open);
+}
+
+function stepTitle(step) {
+  if (step.kind === "nested") return step.text;
+  if (step.kind !== "step") return [KIND_LABELS[step.kind], step.text && [" ", h("code", step.text)]];
+  return [h("b.keyword", step.keyword), withArguments(step.text ?? "", step.arguments ?? [])];
+}
+
+function withArguments(text, stretches) {
+  const characters = [...text];
+  const part = (from, to) => characters.slice(from, to).join("");
+  const parts = [];
+  let done = 0;
+  for (const [start, end] of stretches.toSorted(([a], [b]) => a - b)) {
+    if (start < done) continue;
+    parts.push(part(done, start), h("span.argument", part(start, end)));
+    done = end;
+  }
+  return [parts, part(done)];
+}
+
+/** Where the code behind a step is. Its tooltip adds the pattern and the step's own line. */
+function stepOrigin(step, test) {
+  const definition = step.definitions?.length === 1 ? report.definitions[step.definitions[0]] : undefined;
+  const written = step.line && `${step.path ?? test.path}:${step.line}`;
+  const place = definition?.location ?? step.hookLocation ?? (step.kind === "nested" ? step.path : written);
+  const title = [place, definition?.pattern, place !== written && written].filter(Boolean).join("\n");
+  return h("span.origin", { title: title || null }, h("bdi", place));
+}
+
+function stepArguments({ table, docString }) {
+  const row = (cells) => h("tr", cells.map((cell) => h("td", cell)));
+  const parts = [
+    table?.length && scrolling(h("table.data", shortRows(table, 30, table[0].length, row))),
+    docString &&
+      h(
+        "div.panel.doc-string",
+        docString.mediaType && h("span.media-type", docString.mediaType),
+        textBlock(docString.content, { language: docString.mediaType?.endsWith("json") && "json" }),
+      ),
+  ];
+  return docString?.first ? parts.reverse() : parts;
+}

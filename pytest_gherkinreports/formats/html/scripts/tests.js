@@ -1,0 +1,100 @@
+// One test: its row in a list, and all that opens beneath it.
+
+const OUTCOME_ICONS = { error: "failed", xpassed: "passed" };
+
+/** `context` adds the feature's name, for lists that mix files. `known` tags are shown above it already. */
+function testRow(test, { open, context, message = test.message, known = [], extra, attempt } = {}) {
+  const ownTags = (test.tags ?? []).filter((tag) => !known.includes(tag));
+  const summary = [
+    statusIcon(test.verdict),
+    h(
+      "span.title",
+      context ? h("span.context", `${fileTitle(test.path)} › `) : test.keyword && h("b.keyword", `${test.keyword}: `),
+      h(test.kind === "scenario" ? "span.name" : "code.name", context ? testName(test) : test.name),
+      badges(test),
+      !context && ownTags.map((tag) => h("span.tag", tag)),
+    ),
+    h("span.remark", test.row && context && !message ? test.row.cells.join(" | ") : message),
+    extra,
+    h("span.time", test.verdict !== "skipped" && duration(test.durationMs)),
+  ];
+  const row = disclosure(`.test.${test.verdict}`, summary, () => testBody(test, attempt), open);
+  row.dataset.test = test.id;
+  return row;
+}
+
+function badges(test) {
+  const unusual = !["passed", "failed", "skipped"].includes(test.verdict);
+  return [
+    [test.variant, test.label].map((text) => text && h("span.badge", text)),
+    test.kind === "collection" && h("span.badge", "not collected"),
+    unusual && h(`span.badge.${test.verdict}`, statusWord(test.verdict)),
+  ];
+}
+
+function tagButtons(tags) {
+  const button = (tag) => h("button.tag", { onclick: () => toggleFilter("tag", tag.slice(1)), title: "Filter by this tag" }, tag);
+  return tags?.map(button);
+}
+
+function testBody(test, chosen) {
+  return eventually(detailsOf(test), ({ attempts, rerun }) => {
+    const panel = h("div.attempt");
+    let shown;
+    const show = (attempt) => fill(panel, attemptView((shown = attempt), test));
+    const failed = () => (shown.failureText ? shown : attempts.findLast((attempt) => attempt.failureText));
+    // What a reader wants of a flaky test is the attempt that failed.
+    const first = attempts[chosen] ?? attempts.findLast((each) => test.verdict === "flaky" && each.failureText) ?? attempts.at(-1);
+    show(first);
+    const actions = h(
+      "div.actions",
+      rerun && copyButton("Copy rerun command", () => rerun),
+      failed() && copyButton("Copy as Markdown", () => failureMarkdown(test, failed(), rerun)),
+      h("a.action", { href: hashOfTest(test), title: "Link to this test" }, icon("link"), "Link"),
+    );
+    if (rerun) actions.firstChild.title = rerun;
+    const rule = test.rule && h("span", `${test.rule.keyword}: ${test.rule.name}`);
+    const about = h("div.about", h("code", testLocation(test)), rule, tagButtons(test.tags));
+    return [
+      h("div.test-head", about, actions),
+      description(test.description),
+      attempts.length > 1 && attemptTabs(attempts, first, panel, show),
+      panel,
+    ];
+  });
+}
+
+function attemptTabs(attempts, first, panel, show) {
+  const select = (index) => {
+    tabs.forEach((tab, at) => {
+      tab.setAttribute("aria-selected", at === index);
+      tab.tabIndex = at === index ? 0 : -1;
+    });
+    panel.setAttribute("aria-label", `Attempt ${index + 1}`);
+    show(attempts[index]);
+  };
+  const tabs = attempts.map(({ outcome }, index) => {
+    const onkeydown = (event) => {
+      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      const next = step && tabs.at((index + step) % tabs.length);
+      next?.focus();
+      next?.click();
+    };
+    const label = [statusIcon(OUTCOME_ICONS[outcome] ?? outcome), `Attempt ${index + 1}`];
+    return h("button", { role: "tab", onclick: () => select(index), onkeydown }, label);
+  });
+  panel.setAttribute("role", "tabpanel");
+  select(attempts.indexOf(first));
+  return h("div.tabs", { role: "tablist", "aria-label": "Attempts" }, tabs);
+}
+
+function attemptView(attempt, test) {
+  const { outcome, reason, worker, properties = [] } = attempt;
+  const explained = outcome === "xfailed" || outcome === "xpassed" || (reason && !attempt.steps.some((step) => step.reason === reason));
+  const facts = [...(worker ? [["worker", worker]] : []), ...properties];
+  return [
+    explained && h("p.reason", h("b.outcome", statusWord(outcome)), reason && `: ${reason}`),
+    stepList(attempt.steps, test),
+    facts.length && h("dl.properties", facts.map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
+  ];
+}

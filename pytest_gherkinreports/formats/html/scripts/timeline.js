@@ -1,0 +1,172 @@
+// Every attempt on one axis, a lane per worker. Only what is in sight is drawn, and attempts too thin
+// to tell apart are drawn as one mark, which zooms in when clicked.
+
+const THINNEST_MARK = 4;
+const WIDEST_AXIS = 8_000_000; // Pixels. Browsers lay out nothing much wider.
+
+function timelineView(tests) {
+  const wanted = new Set(tests.map((test) => test.position));
+  const lanes = report.timeline.map((lane) => ({ ...lane, spans: lane.spans.filter((span) => wanted.has(span.test)) }));
+  return lanes.some((lane) => lane.spans.length) ? new Timeline(lanes).element : nothingView("No test ran.");
+}
+
+function spanEnd(span) {
+  return span.startMs + span.durationMs;
+}
+
+function laneName({ label, worker }) {
+  return [label, worker].filter(Boolean).join(" · ") || "main";
+}
+
+function spanLabel(span) {
+  const test = report.tests[span.test];
+  const result = span.failed ? "failed" : test.verdict === "xfailed" ? statusWord("xfailed") : "passed";
+  const retry = span.attempt ? `, attempt ${span.attempt + 1}` : "";
+  return `${fullName(test)}: ${result}${retry}, ${duration(span.durationMs)}`;
+}
+
+class Timeline {
+  zoom = 1;
+
+  constructor(lanes) {
+    this.lanes = lanes;
+    const all = report.timeline.flatMap((lane) => lane.spans);
+    this.start = all.reduce((first, span) => Math.min(first, span.startMs), Infinity);
+    this.length = all.reduce((last, span) => Math.max(last, spanEnd(span) - this.start), 0.001);
+    this.canvas = h("div.canvas");
+    this.viewport = h(
+      "div.viewport",
+      { tabindex: 0, role: "group", "aria-label": "Timeline", onscroll: () => this.draw(), onkeydown: (event) => this.onKey(event) },
+      this.canvas,
+    );
+    this.viewport.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
+    this.chosenView = h("div.chosen");
+    this.announcement = h("p.unseen", { role: "status" });
+    const button = (label, text, factor) => h("button.action", { "aria-label": label, onclick: () => this.zoomBy(factor) }, text);
+    const head = h(
+      "header",
+      h("span.key", h("span.mark"), "passed", h("span.mark.failed"), "failed"),
+      h("span.aside", "Ctrl + wheel or + and − zoom; arrow keys move between tests"),
+      h("div.actions", button("Zoom out", "−", 0.5), button("Zoom in", "+", 2), button("Fit the whole run", "Fit", 0)),
+    );
+    const names = h("div.lane-names", lanes.map((lane) => h("div", { title: laneName(lane) }, laneName(lane))));
+    const chart = h("section.card.timeline", head, h("div.chart", names, this.viewport), this.announcement);
+    this.element = h("div", h("h2.section", "Timeline", h("span.aside", count(lanes.length, "lane"))), chart, this.chosenView);
+    new ResizeObserver(() => this.draw()).observe(this.viewport);
+    const id = route().get("test");
+    this.show(lanes.flatMap((lane) => lane.spans).findLast((span) => report.tests[span.test].id === id));
+  }
+
+  get scale() {
+    return (this.viewport.clientWidth * this.zoom) / this.length;
+  }
+
+  x(ms) {
+    return (ms - this.start) * this.scale;
+  }
+
+  /** Zooms so that what lies `anchor` pixels from the left edge stays there. */
+  zoomBy(factor, anchor = this.viewport.clientWidth / 2) {
+    const before = this.zoom;
+    const point = this.viewport.scrollLeft + anchor;
+    this.zoom = Math.max(1, Math.min(before * factor, WIDEST_AXIS / this.viewport.clientWidth));
+    this.canvas.style.width = `${100 * this.zoom}%`;
+    this.viewport.scrollLeft = (point * this.zoom) / before - anchor;
+    this.draw();
+  }
+
+  draw() {
+    const { scrollLeft, clientWidth } = this.viewport;
+    if (!clientWidth) return;
+    const scale = this.scale;
+    const sight = { scale, from: this.start + scrollLeft / scale, to: this.start + (scrollLeft + clientWidth) / scale };
+    const lanes = this.lanes.map((lane) => h("div.lane", { "data-lane": laneName(lane) }, this.marks(lane, sight)));
+    fill(this.canvas, h("div.axis", { "aria-hidden": "true" }, this.ticks(sight)), lanes);
+  }
+
+  ticks({ scale, from, to }) {
+    const least = 110 / scale;
+    const power = 10 ** Math.floor(Math.log10(least));
+    const clock = [15, 30, 60, 120, 300, 600, 1800, 3600].map((seconds) => seconds * 1000);
+    const rounds = [1, 2, 5, 10].map((factor) => factor * power);
+    const step = [...(least > 10_000 ? clock : []), ...rounds].find((each) => each >= least);
+    const digits = Math.max(0, -Math.floor(Math.log10(step / 1000)));
+    const label = (ms) => (step > 10_000 && ms ? duration(ms) : `${(ms / 1000).toFixed(digits)} s`);
+    const ticks = [];
+    for (let index = Math.ceil(from / step); index * step < to; index++) {
+      ticks.push(h("span.tick", { style: { left: `${(index * step - this.start) * scale}px` } }, label(index * step)));
+    }
+    return ticks;
+  }
+
+  marks(lane, { scale, from, to }) {
+    // Failed attempts are gathered apart and drawn on top, so that none is lost among passing ones.
+    const gathered = { passed: [], failed: [] };
+    for (const span of lane.spans) {
+      if (span.startMs > to || spanEnd(span) < from) continue;
+      const groups = gathered[span.failed ? "failed" : "passed"];
+      const group = groups.at(-1);
+      const close = group && (span.startMs - group[0].startMs) * scale < THINNEST_MARK;
+      if (close && span.durationMs * scale < THINNEST_MARK) group.push(span);
+      else groups.push([span]);
+    }
+    return [...gathered.passed, ...gathered.failed].map((spans) => this.mark(spans, scale, from, to));
+  }
+
+  mark(spans, scale, from, to) {
+    const [first] = spans;
+    const left = (Math.max(first.startMs, from) - this.start) * scale;
+    const width = (Math.min(spanEnd(spans.at(-1)), to) - this.start) * scale - left;
+    const single = spans.length === 1;
+    const label = single ? spanLabel(first) : `${count(spans.length, "test")} ${first.failed ? "failed" : "passed"}; click to zoom in`;
+    const onclick = () => (single ? this.choose(first) : this.zoomBy(4 * spans.length, left - this.viewport.scrollLeft));
+    const selector = `button.mark${first.failed ? ".failed" : ""}${single ? "" : ".several"}${spans.includes(this.chosen) ? ".current" : ""}`;
+    // The mark is drawn anew at each change, so the focus stays on the viewport.
+    const onmousedown = (event) => (event.preventDefault(), this.viewport.focus({ preventScroll: true }));
+    const style = { left: `${left}px`, width: `${width}px` };
+    const attributes = { tabindex: -1, title: label, "aria-label": label, style, onclick, onmousedown };
+    return h(selector, attributes, single && width > 48 && h("span", testName(report.tests[first.test])));
+  }
+
+  show(span) {
+    this.chosen = span;
+    const test = span && report.tests[span.test];
+    fill(this.chosenView, test && h("section.card", testRow(test, { context: true, open: true, attempt: span.attempt })));
+  }
+
+  choose(span) {
+    this.show(span);
+    this.announcement.textContent = spanLabel(span);
+    history.replaceState(null, "", hashWith({ test: report.tests[span.test].id }));
+    const { scrollLeft, clientWidth } = this.viewport;
+    if (this.x(spanEnd(span)) < scrollLeft || this.x(span.startMs) > scrollLeft + clientWidth - THINNEST_MARK) {
+      this.viewport.scrollLeft = this.x(span.startMs) - clientWidth / 2;
+    }
+    this.draw();
+  }
+
+  onWheel(event) {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    this.zoomBy(2 ** (-event.deltaY / 200), event.clientX - this.viewport.getBoundingClientRect().left);
+  }
+
+  onKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const factor = { "+": 2, "=": 2, "-": 0.5, 0: 0 }[event.key];
+    const move = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[event.key];
+    if (factor === undefined && !move) return;
+    event.preventDefault();
+    if (move) this.choose(this.neighbour(...move) ?? this.chosen);
+    else this.zoomBy(factor, this.chosen && this.x(this.chosen.startMs) - this.viewport.scrollLeft);
+  }
+
+  neighbour(down, right) {
+    const lanes = this.lanes.map((lane) => lane.spans).filter((spans) => spans.length);
+    if (!this.chosen) return lanes[0][0];
+    const index = lanes.findIndex((spans) => spans.includes(this.chosen));
+    const spans = lanes[index + down];
+    if (right) return spans[spans.indexOf(this.chosen) + right];
+    return spans?.find((span) => spanEnd(span) >= this.chosen.startMs) ?? spans?.at(-1);
+  }
+}
