@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 from ...model.evidence import Attachment, Diff, Error, Exchange, Statement
-from ...model.gherkin import GherkinStep
-from ...model.results import Argument, Attempt, Step, Test
+from ...model.results import Attempt, Match, Step, Test
 from ...model.run import Run
 from ...model.wording import failure_text, rerun_command
 from .shapes import (
@@ -24,6 +23,8 @@ from .shapes import (
     StepData,
     milliseconds,
 )
+
+Stretches = tuple[tuple[int, int], ...]
 
 
 class TestDetails(TypedDict):
@@ -72,25 +73,51 @@ class Details:
 
     def step(self, step: Step) -> StepData:
         # This runs for every step of the run, so it touches only the fields that hold something.
-        data = StepData(step.kind, step.status, milliseconds(step.duration), step.name)
-        if step.gherkin:
-            _add_gherkin(data, step.gherkin)
-        for match in step.matches:
-            data.definitions += self._definition_numbers.get(match.definition_id, ())
-            if match.arguments and len(step.matches) == 1:
-                data.arguments = _stretches(data.text, match.arguments)
-        if step.hook_id and (hook := self._run.hooks.get(step.hook_id)):
-            data.hook_location = f"{hook.uri}:{hook.line}" if hook.uri else ""
-        if step.error:
-            data.error = error_data(step.error)
-        data.path, data.reason, data.snippet = step.uri, step.reason, step.snippet
-        data.stdout, data.stderr, data.log, data.notes = step.stdout, step.stderr, step.log, step.notes
+        if gherkin := step.gherkin:
+            data = StepData(
+                "step",
+                step.status,
+                milliseconds(step.duration),
+                gherkin.text,
+                gherkin.keyword,
+                gherkin.line,
+                *self._matched(gherkin.text, step.matches),
+                gherkin.template,
+                gherkin.table,
+            )
+            if above := gherkin.background:
+                data.background = HeadingData(above.keyword, above.name, above.line, above.description)
+            if text := gherkin.doc_string:
+                data.doc_string = DocStringData(text.content, text.media_type or "", gherkin.doc_string_first)
+        else:
+            data = StepData(step.kind, step.status, milliseconds(step.duration), step.name)
+            if step.hook_id and (hook := self._run.hooks.get(step.hook_id)) and hook.uri:
+                data.hook_location = f"{hook.uri}:{hook.line}"
+        if step.error or step.uri or step.reason or step.snippet:
+            data.error = error_data(step.error) if step.error else None
+            data.path, data.reason, data.snippet = step.uri, step.reason, step.snippet
+        if step.stdout or step.stderr or step.log or step.notes:
+            data.stdout, data.stderr, data.log, data.notes = step.stdout, step.stderr, step.log, step.notes
         if step.attachments or step.exchanges or step.statements or step.children:
             data.attachments = tuple(map(self._place, step.attachments))
             data.exchanges = tuple(map(_exchange, step.exchanges))
             data.statements = tuple(map(_statement, step.statements))
             data.children = tuple(map(self.step, step.children))
         return data
+
+    def _matched(self, text: str, matches: tuple[Match, ...]) -> tuple[tuple[int, ...], Stretches]:
+        """The numbers of a step's definitions, and where in its text the arguments of a sole one stand."""
+        numbers: tuple[int, ...] = ()
+        stretches: Stretches = ()
+        for match in matches:
+            numbers += self._definition_numbers.get(match.definition_id, ())
+        for argument in matches[0].arguments if len(matches) == 1 else ():
+            if (value := argument.value) and argument.start is not None:
+                # Other runners count UTF-16 units, so their arguments can stand before their start.
+                start = text.rfind(value, 0, argument.start + len(value))
+                if start >= 0:
+                    stretches += ((start, start + len(value)),)
+        return numbers, stretches
 
 
 def error_data(error: Error) -> ErrorData:
@@ -106,27 +133,6 @@ def error_data(error: Error) -> ErrorData:
         _diff(error.diff) if error.diff else None,
         tuple(map(error_data, error.causes)),
     )
-
-
-def _add_gherkin(data: StepData, step: GherkinStep) -> None:
-    data.keyword, data.text, data.line = step.keyword, step.text, step.line
-    data.template, data.table = step.template, step.table
-    if above := step.background:
-        data.background = HeadingData(above.keyword, above.name, above.line, above.description)
-    if text := step.doc_string:
-        data.doc_string = DocStringData(text.content, text.media_type or "", step.doc_string_first)
-
-
-def _stretches(text: str, arguments: tuple[Argument, ...]) -> tuple[tuple[int, int], ...]:
-    stretches = []
-    for argument in arguments:
-        value, start = argument.value, argument.start
-        if value and start is not None:
-            # Other runners count UTF-16 units, so their arguments can stand before `start`.
-            start = text.rfind(value, 0, start + len(value))
-            if start >= 0:
-                stretches.append((start, start + len(value)))
-    return tuple(stretches)
 
 
 def _diff(diff: Diff) -> DiffData:

@@ -116,8 +116,8 @@ class StepData(Shape):
     definitions: tuple[int, ...] = ()
     arguments: tuple[tuple[int, int], ...] = ()
     template: str | None = None
-    background: HeadingData | None = None
     table: tuple[tuple[str, ...], ...] | None = None
+    background: HeadingData | None = None
     doc_string: DocStringData | None = None
     path: str | None = None
     hook_location: str = ""

@@ -2,52 +2,69 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
+from ...model.problems import run_problems
 from ...model.results import Test
-from ...model.wording import cut, failure_text
+from ...model.run import Run
+from ...model.wording import cut, error_text, failure_text, full_name
 from .shapes import CauseData
 
-_MOST_CAUSES = 200
+STATUS_WORDS = {
+    "failed": "failed",
+    "interrupted": "interrupted",
+    "flaky": "flaky",
+    "passed": "passed",
+    "skipped": "skipped",
+    "xfailed": "expected to fail",
+}
 _MOST_TRACES = 200
-_MOST_NAMES = 1000
+_MOST_FAILURES = 1000
 _MOST_OTHERS = 200
-LONGEST_TRACE = 4000
+_LONGEST_TRACE = 4000
+
+Entry = tuple[str, str, str]  # a name, a remark and perhaps a trace
+Card = tuple[str, list[Entry]]  # a heading, and what stands under it
 
 
-class PlainCause(NamedTuple):
-    cause: CauseData
-    tests: list[tuple[Test, str]]  # each with its trace, or ""
+def amount(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-class Unscripted(NamedTuple):
-    causes: list[PlainCause]
-    failures_left_out: int
-    others: list[Test]
-    others_left_out: int
+def unscripted(run: Run, causes: Sequence[CauseData]) -> Iterator[Card]:
+    for problem in run_problems(run):
+        if problem.error or not run.ending.stopped:  # Otherwise the banner has said it all.
+            trace = cut(error_text(problem.error), _LONGEST_TRACE) if problem.error else ""
+            yield problem.name, [(problem.message, "", trace)]
+    yield from _failures(run.tests, causes)
+    if others := [test for test in run.tests if not test.red]:
+        shown = others[:_MOST_OTHERS]
+        entries = [(full_name(test), f"{STATUS_WORDS[test.verdict]} · {test.path}", "") for test in shown]
+        yield "Other tests" if causes else "Tests", entries + _more(len(others) - len(shown))
 
 
-def unscripted(tests: Sequence[Test], causes: Sequence[CauseData]) -> Unscripted:
-    shown = []
+def _failures(tests: Sequence[Test], causes: Sequence[CauseData]) -> Iterator[Card]:
+    shown, hidden = causes[:_MOST_TRACES], causes[_MOST_TRACES:]
     # The first test of each cause has its name and trace; the rest share what is left of each limit.
-    names_left = _MOST_NAMES - len(causes[:_MOST_CAUSES])
-    traces_left = _MOST_TRACES - len(causes[:_MOST_CAUSES])
-    for cause in causes[:_MOST_CAUSES]:
+    names_left, traces_left = _MOST_FAILURES - len(shown), _MOST_TRACES - len(shown)
+    for cause in shown:
         named = [tests[number] for number in cause.tests[: 1 + names_left]]
         traced = min(len(named), 1 + traces_left)
         names_left -= len(named) - 1
         traces_left -= traced - 1
-        traces = [(test, _trace(test) if index < traced else "") for index, test in enumerate(named)]
-        shown.append(PlainCause(cause, traces))
-    others = [test for test in tests if not test.red]
-    return Unscripted(
-        shown,
-        sum(len(cause.tests) for cause in causes[_MOST_CAUSES:]),
-        others[:_MOST_OTHERS],
-        len(others[_MOST_OTHERS:]),
-    )
+        entries = [
+            (full_name(test), test.path, _trace(test) if index < traced else "")
+            for index, test in enumerate(named)
+        ]
+        size = f"{amount(len(cause.tests), 'test')}, {cause.failure_class or 'interrupted'}"
+        yield f"{cause.headline} ({size})", entries + _more(len(cause.tests) - len(named))
+    if hidden:
+        yield amount(len(hidden), "more cause"), _more(sum(len(cause.tests) for cause in hidden))
+
+
+def _more(number: int) -> list[Entry]:
+    return [(f"{amount(number, 'more test')}, listed when the script runs", "", "")] if number else []
 
 
 def _trace(test: Test) -> str:
-    return cut("\n\n".join(failure_text(test, failure) for failure in test.last.failures()), LONGEST_TRACE)
+    return cut("\n\n".join(failure_text(test, failure) for failure in test.last.failures()), _LONGEST_TRACE)

@@ -91,7 +91,7 @@ class Timeline {
     const rounds = [1, 2, 5, 10].map((factor) => factor * power);
     const step = [...(least > 10_000 ? clock : []), ...rounds].find((each) => each >= least);
     const digits = Math.max(0, -Math.floor(Math.log10(step / 1000)));
-    const label = (ms) => (step > 10_000 && ms ? duration(ms) : `${(ms / 1000).toFixed(digits)} s`);
+    const label = (ms) => (ms >= 60_000 && step >= 1000 ? duration(ms).replace(" 0 s", "") : `${(ms / 1000).toFixed(digits)} s`);
     const ticks = [];
     for (let index = Math.ceil(from / step); index * step < to; index++) {
       ticks.push(h("span.tick", { style: { left: `${(index * step - this.start) * scale}px` } }, label(index * step)));

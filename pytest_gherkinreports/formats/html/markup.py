@@ -1,0 +1,102 @@
+"""The part of the page that needs no script: its summary, and the failures as plain text."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ...model.run import Run
+from .shapes import EnvironmentData, ReportData, SummaryData
+from .unscripted import STATUS_WORDS, amount, unscripted
+
+_HERE = Path(__file__).parent
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_NO_TESTS_COLLECTED = 5  # pytest's exit status
+
+
+def markup(run: Run, report: ReportData) -> str:
+    """Compiling a template costs more than filling it, so the wording is worked out here."""
+    templates = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        optimized=False,
+    )
+    summary, where = report.summary, report.environment
+    page = templates.get_template("page.html").render(
+        summary=summary,
+        project=where.project,
+        verdict=_verdict(summary),
+        totals=_totals(report),
+        facts=_facts(summary, where),
+        statuses=[
+            (name, number, f"{number:,}", STATUS_WORDS[name])
+            for name, number in summary.counts.items()
+            if number or name != "interrupted"
+        ],
+        classes=[(name, f"{number:,}") for name, number in summary.failure_classes.items()],
+        banners=_banners(run),
+        cards=unscripted(run, report.causes),
+        footer=" · ".join(filter(None, (where.runner, where.runtime, where.os, where.cpu, where.hostname))),
+        styles=joined("styles"),
+        icons=(_HERE / "templates" / "icons.svg").read_text(encoding="utf-8"),
+    )
+    # HTML has no place for control characters, so each becomes its picture: ␀, ␛.
+    return _CONTROLS.sub(lambda found: chr(0x2400 + ord(found[0])), page)
+
+
+def joined(folder: str) -> str:
+    """The stylesheets or the scripts, in the order of their names."""
+    files = sorted(file for file in (_HERE / folder).iterdir() if file.suffix in (".css", ".js"))
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+
+
+def _verdict(summary: SummaryData) -> str:
+    if not summary.total and (summary.verdict == "passed" or summary.exit_status == _NO_TESTS_COLLECTED):
+        return "No tests ran"
+    return f"Dry run {summary.verdict}" if summary.dry_run else summary.verdict.capitalize()
+
+
+def _totals(report: ReportData) -> str:
+    failed, tests = report.summary.counts["failed"], amount(report.summary.total, "test")
+    if not failed:
+        return tests if report.tests else ""
+    causes = amount(sum(bool(cause.failure_class) for cause in report.causes), "cause")
+    return f"{failed:,} of {tests} failed" + (f", from {causes}" if failed > 1 else "")
+
+
+def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str, str]]:
+    """Each is a name, a value and perhaps an address."""
+    address = where.ci_url if where.ci_url.startswith(("https://", "http://")) else ""
+    build = f"{where.ci_name} #{where.build_number}".removesuffix("#").strip() or (address and "CI")
+    facts = [
+        ("Duration", _duration(summary.duration_ms), ""),
+        ("Started", f"{summary.start[:16].replace('T', ' ')} UTC", ""),
+        ("Branch", where.branch, ""),
+        ("Tag", where.tag, ""),
+        ("Commit", where.revision[:12], ""),
+        ("Build", build, address),
+    ]
+    return [fact for fact in facts if fact[1]]
+
+
+def _banners(run: Run) -> list[tuple[str, str]]:
+    never_ran = f" {amount(run.not_run, 'test')} never ran." if run.not_run else ""
+    banners = [
+        (bool(run.ending.stopped), "Run interrupted.", run.ending.stopped + never_ran),
+        (not run.settings.masked, "Masking is off.", "This report may hold passwords and other secrets."),
+        (run.settings.dry_run, "Dry run.", "Steps were matched to their definitions, and none was run."),
+    ]
+    return [(title, text) for applies, title, text in banners if applies]
+
+
+def _duration(milliseconds: float) -> str:
+    if milliseconds < 59_950:
+        return f"{milliseconds:.0f} ms" if milliseconds < 999.5 else f"{milliseconds / 1000:.1f} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
