@@ -1,0 +1,96 @@
+"""Changes to other libraries: made when they are imported, and undone together."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+Instrument = Callable[[Any, "Patches"], None]
+
+
+class Patches:
+    def __init__(self) -> None:
+        self._undo = ExitStack()
+        self._waiting: dict[str, Instrument] = {}
+        sys.meta_path.insert(0, self)
+        self.on_undo(lambda: self in sys.meta_path and sys.meta_path.remove(self))
+
+    def when_imported(self, name: str, instrument: Instrument) -> None:
+        """Importing it here would slow every run, and load it before the user's own set-up."""
+        if module := sys.modules.get(name):
+            instrument(module, self)
+        else:
+            self._waiting[name] = instrument
+
+    def wrap(self, owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+        """Makes the method call `wrapper(original, self, ...)`."""
+        original = getattr(owner, name)
+
+        @functools.wraps(original)
+        def method(*args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            return wrapper(original, *args, **kwargs)
+
+        self.replace(owner, name, method)
+
+    def wrap_async(self, owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+        """As `wrap`; the method stays a coroutine function, which `mock.patch` looks for."""
+        original = getattr(owner, name)
+
+        @functools.wraps(original)
+        async def method(*args: Any, **kwargs: Any) -> Any:
+            __tracebackhide__ = True
+            return await wrapper(original, *args, **kwargs)
+
+        self.replace(owner, name, method)
+
+    def replace(self, owner: object, name: str, value: object) -> None:
+        if name in vars(owner):
+            self._undo.callback(setattr, owner, name, vars(owner)[name])
+        else:
+            self._undo.callback(delattr, owner, name)
+        setattr(owner, name, value)
+
+    def on_undo(self, action: Callable[[], object]) -> None:
+        self._undo.callback(action)
+
+    def undo(self) -> None:
+        self._undo.close()
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None, /
+    ) -> ModuleSpec | None:
+        if name not in self._waiting:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            if spec := finder.find_spec(name, path, target):
+                if spec.loader:
+                    spec.loader = _Loader(spec.loader, self._imported)  # type: ignore[assignment]
+                return spec
+        return None
+
+    def _imported(self, module: ModuleType) -> None:
+        if instrument := self._waiting.pop(module.__name__, None):
+            instrument(module, self)
+
+
+class _Loader:
+    """Stands in for a module's loader until the module runs."""
+
+    def __init__(self, loader: Any, imported: Callable[[ModuleType], None]) -> None:
+        self._loader = loader
+        self._imported = imported
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        __tracebackhide__ = True
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._imported(module)
