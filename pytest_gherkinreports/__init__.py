@@ -1,1 +1,52 @@
 """Run Gherkin scenarios in pytest and write reports that always agree with it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .recording.attachments import attach
+    from .recording.browser import screenshot
+    from .recording.masking import mask
+    from .recording.nesting import substep
+    from .recording.outcomes import pending
+    from .steps.calling import call
+    from .steps.expressions import expression, parameter_type
+    from .steps.hooks import after_all, after_scenario, before_all, before_scenario
+
+__all__ = [
+    "after_all",
+    "after_scenario",
+    "attach",
+    "before_all",
+    "before_scenario",
+    "call",
+    "expression",
+    "mask",
+    "parameter_type",
+    "pending",
+    "screenshot",
+    "substep",
+]
+
+# Every pytest run imports this package, so a name loads its module only when it is used.
+_MODULES = {
+    "after_all": ".steps.hooks",
+    "after_scenario": ".steps.hooks",
+    "attach": ".recording.attachments",
+    "before_all": ".steps.hooks",
+    "before_scenario": ".steps.hooks",
+    "call": ".steps.calling",
+    "expression": ".steps.expressions",
+    "mask": ".recording.masking",
+    "parameter_type": ".steps.expressions",
+    "pending": ".recording.outcomes",
+    "screenshot": ".recording.browser",
+    "substep": ".recording.nesting",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name], __name__), name)

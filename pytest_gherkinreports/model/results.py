@@ -11,6 +11,8 @@ from .gherkin import GherkinStep, Part, Scenario
 # "xfailed" is a step whose failure pytest expected.
 Status = Literal["passed", "failed", "skipped", "pending", "undefined", "ambiguous", "xfailed"]
 FAILING_STATUSES = frozenset({"failed", "pending", "undefined", "ambiguous"})
+# How the note begins on an ambiguous step that ran all the same.
+PICKED_NOTE = "Several definitions match this step, and the first of these was picked:"
 
 # setup, call, teardown: pytest's phases. A scenario has "call" only when something happened in that
 #   phase outside its steps, such as the body of a @scenario function.
@@ -83,6 +85,10 @@ class Step(Part):
     def failing(self) -> bool:
         return self.status in FAILING_STATUSES
 
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes += (text,)
+
     def walk(self) -> Iterator[Step]:
         """This step, then all below it, in the order they began."""
         yield self
@@ -123,11 +129,12 @@ def failures_of(step: Step, above: tuple[Step, ...] = ()) -> Iterator[Failure]:
     """The errors at and below a step. An error that rose through nested steps stands on the innermost."""
     if step.error or step.children:
         path = (*above, step)
-        if step.status != "passed":
-            for child in step.children:
+        if step.error:
+            yield Failure(path, step.error)
+        for child in step.children:
+            # A nested failure that its caller caught is "xfailed", and no cause of anything.
+            if child.status != "xfailed" or step.status == "xfailed":
                 yield from failures_of(child, path)
-            if step.error:
-                yield Failure(path, step.error)
 
 
 class SyntaxProblem(Part):

@@ -1,0 +1,1 @@
+"""Feature files: parsing them once, collecting their scenarios, and selecting among those."""

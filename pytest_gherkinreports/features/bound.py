@@ -1,0 +1,120 @@
+"""Scenarios that pytest-bdd's scenarios() and @scenario bind to test functions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from ..internals.bdd import ROW_FIXTURE, Feature, FeatureBuilder, Scenario, ScenarioTemplate, bound_template
+from ..internals.items import id_without
+from ..model.gherkin import Pickle
+from ..recording.phases import running_test
+from ..steps.calling import run_nested
+from ..steps.plan import Plan
+from ..steps.runner import StepRunner, run_scenario
+from .parser import ParsedFeature
+
+if TYPE_CHECKING:
+    from .suite import Suite
+
+
+class RowValues(dict[str, str]):
+    """The cells of an Examples row as pytest-bdd wants them, which also know their row."""
+
+    pickle: Pickle
+    fixtures: list[str]
+
+
+class Bindings:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._sources: dict[str, tuple[ParsedFeature, dict[int, list[Pickle]]]] = {}
+        # The file and line of each scenario that a module has bound in this run.
+        self.bound: set[tuple[Path, int]] = set()
+
+    @property
+    def files(self) -> list[Path]:
+        return [source.path for source, _ in self._sources.values()]
+
+    def parser(self, basedir: str, filename: str, encoding: str) -> FeatureBuilder:
+        __tracebackhide__ = True
+        path = os.path.abspath(os.path.join(basedir, filename))
+        source = self._suite.library.parse(Path(path), None if encoding == "utf-8" else encoding)
+        by_line: dict[int, list[Pickle]] = {}
+        for pickle in source.pickles:
+            by_line.setdefault(pickle.scenario.line, []).append(pickle)
+            self._suite.markers.register(tag.name.lstrip("@") for tag in pickle.scenario.tags)
+        self._sources[path] = (source, by_line)
+        return FeatureBuilder(basedir, filename, source.tree())
+
+    def decorator(self, bind: Callable[..., Any], template: ScenarioTemplate) -> Callable[..., Any]:
+        source, pickles = self._pickles(template.feature, template.line_number)
+        self._suite.markers.register(
+            template.tags | template.feature.tags | (template.rule.tags if template.rule else set())
+        )
+
+        def decorate(*function: Callable[..., object]) -> Any:
+            __tracebackhide__ = True
+            test = bind(*function)
+            self.bound.add((source.path, template.line_number))
+            if not pickles:  # an outline without rows
+                test.__test__ = False
+            return test
+
+        return decorate
+
+    def rows(self, template: ScenarioTemplate) -> list[object] | None:
+        """The parameter sets of an outline."""
+        parameters: list[object] = []
+        marks_by_table: dict[int, list[pytest.Mark]] = {}
+        for pickle in self._pickles(template.feature, template.line_number)[1]:
+            if row := pickle.scenario.row:
+                if row.examples.number not in marks_by_table:
+                    marks_by_table[row.examples.number] = self._suite.markers.marks_for(row.examples.tags)
+                marks = marks_by_table[row.examples.number]
+                values = RowValues(zip(row.examples.header, row.cells, strict=True))
+                values.pickle = pickle
+                # pytest refuses usefixtures on a parameter set, so plan_of() adds those fixtures.
+                values.fixtures = [name for mark in marks if mark.name == "usefixtures" for name in mark.args]
+                allowed = [mark for mark in marks if mark.name != "usefixtures"]
+                parameters.append(pytest.param(values, id="-".join(values.values()), marks=allowed))
+        return parameters or None
+
+    def plan_of(self, item: pytest.Item) -> Plan | None:
+        template = bound_template(item.obj) if isinstance(item, pytest.Function) else None
+        return self._plan(item, template.feature, template.line_number) if template else None
+
+    def execute(self, scenario: Scenario, request: pytest.FixtureRequest) -> None:
+        __tracebackhide__ = True
+        recording = running_test()
+        plan = recording.plan
+        if recording.scenario_began or not isinstance(plan, Plan):
+            # The test calls a scenario function itself, or a decorator has hidden the binding.
+            plan = self._plan(request.node, scenario.feature, scenario.line_number)
+            if recording.scenario_began:
+                run_nested(plan, recording)
+                return
+            recording.follow(plan)
+        run_scenario(StepRunner(plan, request, scenario, self._suite.bdd_hooks.heard()), recording)
+
+    def _pickles(self, feature: Feature, line: int) -> tuple[ParsedFeature, list[Pickle]]:
+        if feature.filename not in self._sources:  # It was parsed before the plugin was configured.
+            self.parser("", feature.filename, "utf-8")
+        source, by_line = self._sources[feature.filename]
+        return source, by_line.get(line, [])
+
+    def _plan(self, item: pytest.Item, feature: Feature, line: int) -> Plan:
+        source, pickles = self._pickles(feature, line)
+        callspec = getattr(item, "callspec", None)
+        row = callspec.params.get(ROW_FIXTURE) if callspec else None
+        pickle, variant = pickles[0], callspec.id if callspec else ""
+        if isinstance(row, RowValues) and row.pickle.scenario.id == pickle.scenario.id:
+            pickle, variant = row.pickle, id_without(callspec, ROW_FIXTURE)
+            if row.fixtures and isinstance(item, pytest.Function):
+                item.fixturenames = [*item.fixturenames, *row.fixtures]
+        scope = self._suite.glue(item.session).scope_of_bound(item)
+        return Plan(source, pickle, scope, scope.hooks(), variant)

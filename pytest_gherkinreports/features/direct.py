@@ -1,0 +1,68 @@
+"""Scenarios that are collected straight from their feature file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ..internals.fixtures import request_of
+from ..internals.items import FunctionMaker, GeneratedFunction, ModuleWithoutCode
+from ..recording.phases import PLANNED, running_test
+from ..steps.plan import Plan
+from ..steps.runner import StepRunner, run_scenario
+from .naming import item_names
+
+if TYPE_CHECKING:
+    from .suite import Suite
+
+
+class Scenario(GeneratedFunction):
+    """One scenario or Examples row."""
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.stash[PLANNED].pickle.scenario.own_line - 1, self.name
+
+
+class Feature(ModuleWithoutCode):
+    """One feature file."""
+
+    suite: Suite
+
+    def collect(self) -> Iterator[pytest.Item]:
+        __tracebackhide__ = True
+        source = self.suite.library.parse(self.path)
+        pickles = self.suite.direct_pickles(source, named=self.session.isinitpath(self.path))
+        if not pickles:
+            return
+        scope = self.suite.glue(self.session).scope_of_file(self)
+        hooks = scope.hooks()
+        names = item_names([each.scenario for each in source.pickles])
+        maker = FunctionMaker(self, Scenario)
+        for pickle in pickles:
+            scenario = pickle.scenario
+            function = self._test_function(names[scenario.id])
+            self.suite.markers.apply(scenario.tags, function)
+            plan = Plan(source, pickle, scope, hooks)
+            row = scenario.row.position if scenario.row else ""
+            for item, variant in maker.make(function, names[scenario.id], row, plan.fixture_names()):
+                item.stash[PLANNED] = Plan(source, pickle, scope, hooks, variant) if variant else plan
+                yield item
+
+    def _test_function(self, name: str) -> Callable[[], None]:
+        """A new one for each scenario, since tags are applied to it."""
+
+        def scenario() -> None:
+            __tracebackhide__ = True
+            recording = running_test()
+            plan, request = recording.plan, request_of(recording.item)
+            assert isinstance(plan, Plan)
+            assert request is not None
+            heard = self.suite.bdd_hooks.heard()
+            bdd_scenario = plan.source.bdd_scenario(plan.pickle) if heard else None
+            run_scenario(StepRunner(plan, request, bdd_scenario, heard), recording)
+
+        scenario.__name__ = name
+        return scenario

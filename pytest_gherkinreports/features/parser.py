@@ -1,0 +1,154 @@
+"""Parses each feature file once, for direct, bound and called scenarios alike."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from gherkin.ast_builder import AstBuilder
+from gherkin.errors import CompositeParserException, ParserException
+from gherkin.parser import Parser
+from gherkin.stream.id_generator import IdGenerator
+from gherkin.token_matcher_markdown import GherkinInMarkdownTokenMatcher
+
+from ..internals.bdd import FeatureBuilder, ScenarioTemplate, syntax_hint
+from ..internals.bdd import Scenario as BddScenario
+from ..internals.bdd import Step as BddStep
+from ..internals.pickles import PickleCompiler
+from ..model.documents import Document
+from ..model.gherkin import GherkinStep, Pickle, StepType
+from ..model.results import SyntaxProblem
+from ..paths import relative
+from ..recording.classes import mark_as_input
+from .errors import FeatureFileError
+
+_TYPES: dict[str, StepType] = {"given": "Context", "when": "Action", "then": "Outcome"}
+
+
+class ParsedFeature:
+    def __init__(self, path: Path, root: Path, encoding: str) -> None:
+        __tracebackhide__ = True
+        self.path = path
+        self.root = root
+        uri = relative(path, root)
+        source = _read(path, uri, encoding)
+        ids = _Ids(uri)
+        tree = _parse(source, uri, ids)
+        document = Document(tree, source)
+        self.feature = document.feature
+        self.pickles = [document.pickle(each) for each in PickleCompiler(ids).compile(tree)]
+
+    def tree(self) -> Any:
+        """The syntax tree. It is large and seldom needed, so only its JSON is kept."""
+        return msgspec.json.decode(self.feature.document)
+
+    def bdd_scenario(self, pickle: Pickle) -> BddScenario:
+        """What pytest-bdd's hooks receive for a direct scenario."""
+        row = pickle.scenario.row
+        values = dict(zip(row.examples.header, row.cells, strict=True)) if row else {}
+        scenario = self._templates[pickle.scenario.line].render(values)
+        # Where pytest-bdd reads a file differently, a direct scenario follows Gherkin.
+        del scenario.steps[len(pickle.steps) :]
+        for rendered, step in zip(scenario.steps, pickle.steps, strict=True):
+            rendered.name = step.text
+            rendered.docstring = step.doc_string.content if step.doc_string else None
+            for rendered_row, cells in zip(
+                rendered.datatable.rows if rendered.datatable else (), step.table or (), strict=True
+            ):
+                for cell, value in zip(rendered_row.cells, cells, strict=True):
+                    cell.value = value
+        return scenario
+
+    @cached_property
+    def _templates(self) -> dict[int, ScenarioTemplate]:
+        builder = FeatureBuilder(str(self.path.parent), self.path.name, self.tree())
+        builder.parse()
+        return {template.line_number: template for template in builder.templates}
+
+    def steps_like(self, bdd_steps: Sequence[BddStep], pickle: Pickle) -> list[GherkinStep]:
+        """Our steps for a list of pytest-bdd's that is not the pickle's."""
+        known = {step.line: step for step in pickle.steps}
+        nodes = {node["location"]["line"]: node for node in _step_nodes(self.tree()["feature"])}
+
+        def describe(step: BddStep) -> GherkinStep:
+            node = nodes.get(step.line_number, {"id": pickle.scenario.id, "keyword": f"{step.keyword} "})
+            return GherkinStep(
+                node["id"], node["keyword"], _TYPES.get(step.type, "Unknown"), step.name, step.line_number
+            )
+
+        return [known.get(step.line_number) or describe(step) for step in bdd_steps]
+
+
+class Library:
+    def __init__(self, root: Path, encoding: str) -> None:
+        self._root = root
+        self._encoding = encoding
+        self._parsed: dict[Path, ParsedFeature] = {}
+
+    def parse(self, path: Path, encoding: str | None = None) -> ParsedFeature:
+        __tracebackhide__ = True
+        if path not in self._parsed:
+            try:
+                self._parsed[path] = ParsedFeature(path, self._root, encoding or self._encoding)
+            except FeatureFileError as error:
+                mark_as_input(error)
+                raise
+        return self._parsed[path]
+
+
+class _Ids(IdGenerator):
+    """Ids that differ from file to file, and are the same in every process."""
+
+    def __init__(self, uri: str) -> None:
+        self._prefix = hashlib.blake2s(ascii(uri).encode(), digest_size=5).hexdigest()
+        self._numbers = itertools.count()
+
+    def get_next_id(self) -> str:
+        return f"{self._prefix}-{next(self._numbers)}"
+
+
+def _read(path: Path, uri: str, encoding: str) -> str:
+    __tracebackhide__ = True
+    try:
+        return path.read_text(encoding=encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].split(b"\n")
+        message = (
+            f"this file is not {encoding.upper()} (byte 0x{error.object[error.start]:02X}). "
+            "Save it as UTF-8, or name its encoding in the ini key gherkin_encoding."
+        )
+        raise FeatureFileError(SyntaxProblem(uri, len(before), len(before[-1]) + 1, message)) from None
+
+
+def _parse(source: str, uri: str, ids: _Ids) -> Any:
+    __tracebackhide__ = True
+    matcher = GherkinInMarkdownTokenMatcher() if uri.endswith(".md") else None
+    try:
+        tree: Any = Parser(AstBuilder(ids)).parse(source, matcher)
+    except (CompositeParserException, ParserException) as error:
+        problems = [
+            SyntaxProblem(
+                uri, each.location["line"], each.location.get("column") or 1, _without_position(each)
+            )
+            for each in getattr(error, "errors", [error])
+        ]
+        raise FeatureFileError(*problems, hint=syntax_hint(str(error))) from None
+    if "feature" in tree:
+        tree["feature"].setdefault("keyword", "")  # Markdown needs no Feature heading.
+    return {**tree, "uri": uri}
+
+
+def _without_position(error: ParserException) -> str:
+    return re.sub(r"^\(\d+:\w+\): ", "", str(error))[:500]
+
+
+def _step_nodes(parent: Any) -> Iterator[Any]:
+    for child in parent["children"]:
+        (node,) = child.values()
+        yield from _step_nodes(node) if "children" in node else node["steps"]

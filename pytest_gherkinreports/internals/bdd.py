@@ -1,0 +1,147 @@
+"""pytest-bdd's step registry, its hooks, and the objects that they receive."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+import pluggy
+import pytest
+from pytest_bdd import plugin as bdd_plugin
+from pytest_bdd.compat import inject_fixture
+from pytest_bdd.exceptions import GherkinParseError
+from pytest_bdd.gherkin_parser import GherkinDocument, handle_gherkin_parser_error
+from pytest_bdd.parser import Feature, FeatureParser, Rule, Scenario, ScenarioTemplate, Step
+from pytest_bdd.scenario import (
+    STEP_ARGUMENTS_RESERVED_NAMES,
+    iterparentnodeids,
+    scenario_wrapper_template_registry,
+)
+from pytest_bdd.steps import StepFunctionContext, StepNamePrefix, step_function_context_registry
+from pytest_bdd.types import STEP_TYPE_BY_PARSER_KEYWORD
+from pytest_bdd.utils import registry_get_safe
+
+from .fixtures import Node
+
+__all__ = ["Feature", "Scenario", "ScenarioTemplate", "Step", "StepFunctionContext", "inject_fixture"]
+
+RESERVED_ARGUMENTS = STEP_ARGUMENTS_RESERVED_NAMES
+STEP_FIXTURE_PREFIX = StepNamePrefix.step_def.value
+ROW_FIXTURE = "_pytest_bdd_example"
+_KEYWORD_TYPES = {kind: keyword_type for keyword_type, kind in STEP_TYPE_BY_PARSER_KEYWORD.items()}
+
+
+def step_context(fixture_function: object) -> StepFunctionContext | None:
+    """The step definition that a fixture stands for, if any."""
+    return registry_get_safe(step_function_context_registry, fixture_function)
+
+
+def bound_template(test_function: Callable[..., object]) -> ScenarioTemplate | None:
+    """The scenario that a test function is bound to, also through decorators."""
+
+    def template(function: object) -> ScenarioTemplate | None:
+        return registry_get_safe(scenario_wrapper_template_registry, function)
+
+    function = getattr(test_function, "__func__", test_function)
+    return template(inspect.unwrap(function, stop=lambda each: template(each) is not None))
+
+
+def precedence(node: Node) -> list[str]:
+    """The key by which pytest-bdd orders the nodes that hold definitions. The greatest wins."""
+    return list(iterparentnodeids(node.nodeid))
+
+
+def syntax_hint(parser_message: str) -> str:
+    """What pytest-bdd says of a syntax error, where it knows the mistake."""
+    try:
+        handle_gherkin_parser_error(parser_message, 0, "", "")
+    except GherkinParseError as error:
+        return f"{type(error).__name__}: {error.message}"
+    return ""
+
+
+class Hooks:
+    """The pytest_bdd_* hooks, without pytest-bdd's own recorder unless one of its reports needs it."""
+
+    _NAMES = (
+        "before_scenario",
+        "after_scenario",
+        "before_step",
+        "before_step_call",
+        "after_step",
+        "step_error",
+        "step_func_lookup_error",
+    )
+
+    def __init__(self, config: pytest.Config) -> None:
+        records = config.getoption("cucumber_json_path", None) or config.getoption(
+            "gherkin_terminal_reporter", None
+        )
+        self._callers = {
+            name: caller
+            for name in self._NAMES
+            if (caller := _caller(config, name, without=[] if records else [bdd_plugin]))
+        }
+        self.apply_tag = _caller(config, "apply_tag", without=[bdd_plugin])
+
+    def heard(self) -> dict[str, pluggy.HookCaller]:
+        """The scenario and step hooks that someone implements."""
+        return {name: caller for name, caller in self._callers.items() if caller.get_hookimpls()}
+
+
+def _caller(config: pytest.Config, name: str, without: list[object]) -> pluggy.HookCaller | None:
+    if not hasattr(config.hook, f"pytest_bdd_{name}"):  # -p no:pytest-bdd
+        return None
+    return config.pluginmanager.subset_hook_caller(f"pytest_bdd_{name}", remove_plugins=without)
+
+
+class FeatureBuilder(FeatureParser):
+    """Builds pytest-bdd's Feature from a document that is already parsed, and loses no scenario."""
+
+    def __init__(self, basedir: str, filename: str, document: dict[str, Any]) -> None:
+        super().__init__(basedir, filename)
+        self._document = document
+        self._opening_kind = "given"
+        self.templates: list[ScenarioTemplate] = []
+
+    def parse(self) -> Feature:
+        if "feature" not in self._document:
+            return self._blank_feature()
+        feature = super().parse()
+        # The last scenario of a name keeps it. scenarios() binds the others by these keys, which
+        # give test names that no test has today.
+        hidden = [each for each in self.templates if feature.scenarios[each.name] is not each]
+        for template in hidden:
+            number = [each for each in hidden if each.name == template.name].index(template) + 1
+            feature.scenarios[f"{template.name} (duplicate {number})"] = template
+        return feature
+
+    def _blank_feature(self) -> Feature:
+        feature = Feature(
+            OrderedDict(), self.abs_filename, self.rel_filename, "en", "", "", set(), None, 1, ""
+        )
+        # scenarios() raises unless it finds a scenario. An outline without rows gives no test.
+        feature.scenarios[""] = ScenarioTemplate(feature, "", "", 1, templated=True, description="")
+        return feature
+
+    def _parse_feature_file(self) -> GherkinDocument:
+        return GherkinDocument.from_dict(self._document)
+
+    def parse_scenario(
+        self, scenario_data: Any, feature: Feature, rule: Rule | None = None
+    ) -> ScenarioTemplate:
+        backgrounds = filter(None, (feature.background, rule.background if rule else None))
+        kinds = [step.type for background in backgrounds for step in background.steps]
+        self._opening_kind = kinds[-1] if kinds else "given"
+        self.templates.append(super().parse_scenario(scenario_data, feature, rule))
+        self._opening_kind = "given"
+        return self.templates[-1]
+
+    def parse_steps(self, steps_data: list[Any]) -> list[Step]:
+        if steps_data and steps_data[0].keyword_type not in STEP_TYPE_BY_PARSER_KEYWORD:
+            first = dataclasses.replace(steps_data[0], keyword_type=_KEYWORD_TYPES[self._opening_kind])
+            steps_data = [first, *steps_data[1:]]
+        return super().parse_steps(steps_data)

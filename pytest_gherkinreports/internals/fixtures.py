@@ -1,0 +1,101 @@
+"""pytest's fixture registry."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+from _pytest.fixtures import FixtureFunctionDefinition
+from _pytest.nodes import Node
+
+__all__ = ["Node"]
+
+
+def watch_fixtures(session: pytest.Session, seen: Callable[[str, object, Node | str], None]) -> None:
+    """Calls seen(name, function, node or node id) for each fixture there is, and each that comes."""
+    manager = session._fixturemanager
+    for registry in (manager._arg2node2fixturedefs, manager._arg2nodeid2fixturedefs):
+        for name, by_owner in list(registry.items()):
+            owners: Any = by_owner
+            for owner, definitions in owners.items():
+                for definition in reversed(definitions):
+                    seen(name, definition.func, owner)
+    register = manager._register_fixture
+
+    def register_and_tell(*, name: str, func: Any, **rest: Any) -> None:
+        register(name=name, func=func, **rest)
+        owners = (each for each in (rest.get("node"), rest.get("nodeid")) if isinstance(each, Node | str))
+        seen(name, func, next(owners, session))
+
+    manager._register_fixture = register_and_tell  # type: ignore[method-assign]
+
+
+def fixtures_in(module: object) -> Iterator[tuple[str, object, object]]:
+    """(attribute name, fixture, its function) for each fixture that a module holds."""
+    for name, value in list(vars(module).items()):
+        if type(value) is FixtureFunctionDefinition:
+            yield name, value, value._get_wrapped_function()
+
+
+def conftest_modules(config: pytest.Config) -> Iterable[ModuleType]:
+    return config.pluginmanager._conftest_plugins
+
+
+class LentFixtures:
+    """Fixtures that only certain files see, as if a conftest.py in `directory` held them."""
+
+    def __init__(self, session: pytest.Session, directory: Path, fixtures: dict[str, object]) -> None:
+        self._manager = session._fixturemanager
+        self._directory = directory
+        self._definitions: list[pytest.FixtureDef[Any]] = []
+        if fixtures:
+            holder = ModuleType("steps")
+            vars(holder).update(fixtures)
+            # No test is under this node. The files share its definitions, and so their cached values.
+            owner = pytest.Dir.from_parent(session, path=directory)
+            self._manager.parsefactories(holder=holder, node=owner)
+            by_name = self._manager._arg2node2fixturedefs.values()
+            self._definitions = [each for by_node in by_name for each in by_node.get(owner, ())]
+
+    def lend_to(self, file: pytest.Collector) -> None:
+        for definition in self._definitions:
+            visible = self._manager.getfixturedefs(definition.argname, file) or ()
+            if any(each.func is definition.func for each in visible):
+                continue
+            nearer = [
+                each for each in reversed(visible) if each.node and self._directory in each.node.path.parents
+            ]
+            by_node = self._manager._arg2node2fixturedefs[definition.argname]
+            by_node.setdefault(file, [])[:0] = [*nearer, definition]
+            if definition._autouse:
+                self._manager._node_autousenames.setdefault(file, []).append(definition.argname)
+
+
+def request_of(item: pytest.Item | None) -> pytest.FixtureRequest | None:
+    """The request of a test that is running."""
+    return getattr(item, "_request", None) or None
+
+
+def active_values(request: pytest.FixtureRequest) -> dict[str, object]:
+    """The fixtures that a test has got so far, oldest first."""
+    results = {name: each.cached_result for name, each in request._fixture_defs.items()}
+    return {name: result[0] for name, result in results.items() if result is not None}
+
+
+def forget_target_fixture(item: pytest.Item, name: str) -> None:
+    """pytest-bdd registers one for good: that leaks, and a retry would see the last attempt's value."""
+    item.session._fixturemanager._arg2node2fixturedefs.get(name, {}).pop(item, None)
+
+
+def asyncio_runner(request: pytest.FixtureRequest) -> Any:
+    """The asyncio.Runner that pytest-asyncio would give this test, or None without that plugin."""
+    if not request._fixturemanager.getfixturedefs("_function_scoped_runner", request.node):
+        return None
+    marker = request.node.get_closest_marker("asyncio")
+    scope = marker and marker.kwargs.get("loop_scope")
+    return request.getfixturevalue(
+        f"_{scope or request.config.getini('asyncio_default_test_loop_scope')}_scoped_runner"
+    )

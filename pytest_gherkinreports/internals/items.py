@@ -1,0 +1,144 @@
+"""Test functions that no Python module holds."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import ModuleType
+from typing import Any, Generic, TypeVar
+
+import pytest
+from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
+from _pytest.nodeid import NodeId
+from _pytest.python import FunctionDefinition
+
+from .fixtures import active_values
+
+
+class ModuleWithoutCode(pytest.Module):
+    """A file that is a Module to pytest, since module-scoped fixtures need one."""
+
+    def _getobj(self) -> ModuleType:
+        module = ModuleType(self.path.name.partition(".")[0])
+        module.__file__ = str(self.path)
+        return module
+
+
+class GeneratedFunction(pytest.Function):
+    """A test whose `late_fixtures` count for parametrizing, but are set up only when it asks for them."""
+
+    late_fixtures: frozenset[str] = frozenset()
+
+    def setup(self) -> None:
+        for name in self.fixturenames:
+            if name not in self.funcargs and name not in self.late_fixtures:
+                self.funcargs[name] = self._request.getfixturevalue(name)
+
+    def runtest(self) -> None:
+        try:
+            super().runtest()
+        finally:
+            if self.late_fixtures:
+                # Hooks commonly look up in funcargs whatever they find in fixturenames.
+                values = active_values(self._request)
+                self.funcargs.update({name: values.get(name) for name in self.late_fixtures})
+
+
+Generated = TypeVar("Generated", bound=GeneratedFunction)
+
+
+class FunctionMaker(Generic[Generated]):
+    """Makes the tests of one file, as pytest does for the functions of a module."""
+
+    def __init__(self, file: pytest.Module, item_type: type[Generated]) -> None:
+        self._file = file
+        self._item_type = item_type
+        self._generate_tests = file.ihook.pytest_generate_tests
+        modules = (each.function.__module__ for each in self._generate_tests.get_hookimpls())
+        self._only_pytest_generates = all(module.startswith("_pytest.") for module in modules)
+        self._unparametrized: dict[tuple[str, ...], tuple[FuncFixtureInfo, frozenset[str]]] = {}
+
+    def make(
+        self, function: Callable[[], None], name: str, row: str, late: tuple[str, ...]
+    ) -> Iterator[tuple[Generated, str]]:
+        """The items, each with the id of its fixture parameters."""
+        marks = {mark.name for mark in getattr(function, "pytestmark", ())}
+        # Asking pytest is slow, and its answer depends on nothing else unless a plugin has a say.
+        reusable = self._only_pytest_generates and marks.isdisjoint({"parametrize", "usefixtures"})
+        calls: list[Any] = []
+        if reusable and late in self._unparametrized:
+            info, late_closure = self._unparametrized[late]
+        else:
+            info, late_closure, calls = self._ask_pytest(function, name, late)
+            if reusable and not calls:
+                self._unparametrized[late] = (info, late_closure)
+        for callspec in calls or [None]:
+            variant = callspec.id if callspec else ""
+            ids = "-".join(filter(None, (row, variant)))
+            item = self._item_type.from_parent(
+                self._file,
+                name=f"{name}[{ids}]" if ids else name,
+                originalname=name,
+                callobj=function,
+                callspec=callspec,
+                fixtureinfo=dataclasses.replace(info, names_closure=list(info.names_closure)),
+            )
+            # --last-failed compares parsed ids.
+            item._id = NodeId.parse(f"{self._file.nodeid}::{item.name}")
+            item.late_fixtures = late_closure
+            yield item, variant
+
+    def _ask_pytest(
+        self, function: Callable[[], None], name: str, late: tuple[str, ...]
+    ) -> tuple[FuncFixtureInfo, frozenset[str], list[Any]]:
+        definition = FunctionDefinition.from_parent(self._file, name=name, callobj=function)
+        info = definition._fixtureinfo
+        early = set(info.names_closure)
+        if late:
+            names = tuple(dict.fromkeys((*info.initialnames, *late)))
+            closure, definitions = self._file.session._fixturemanager.getfixtureclosure(
+                definition, names, _get_direct_parametrize_args(definition)
+            )
+            info = definition._fixtureinfo = FuncFixtureInfo((), names, closure, definitions)
+            definition.fixturenames = closure
+        late_closure = frozenset(info.names_closure) - early
+        metafunc = pytest.Metafunc(definition, info, self._file.config, module=self._file.obj, _ispytest=True)
+        self._generate_tests(metafunc=metafunc)
+        if metafunc._calls:
+            metafunc._recompute_direct_params_indices()
+            info.prune_dependency_tree()
+        return info, late_closure, metafunc._calls
+
+
+def replace_phases(item: pytest.Item, run: Callable[[pytest.Item], None]) -> None:
+    """The item sets up no fixture, and calls `run` in place of its function."""
+    item.setup = lambda: None  # type: ignore[method-assign]
+    item.runtest = partial(run, item)  # type: ignore[method-assign]
+
+
+def skip_at_item(reason: str) -> BaseException:
+    """A skip that pytest reports at the item's location."""
+    return pytest.skip.Exception(reason, _use_item_location=True)
+
+
+def register_marker(config: pytest.Config, name: str) -> None:
+    if name.isidentifier():
+        # Under strict markers, -m checks its names against this setting.
+        config.addinivalue_line("markers", f"{name}: a Gherkin tag")
+    # The setting cannot hold a name such as "issue:12", and reading it takes longer with each name.
+    pytest.mark._markers.add(name)
+
+
+def marker_named(name: str) -> pytest.MarkDecorator:
+    """pytest.mark.NAME, also for a name that starts with an underscore."""
+    return pytest.MarkDecorator(pytest.Mark(name, (), {}, _ispytest=True), _ispytest=True)
+
+
+def id_without(callspec: Any, name: str) -> str:
+    """A test's parameter id, less the part that one single-name parametrize() gave it."""
+    if len(callspec._idlist) == len(callspec.params):
+        return "-".join(
+            part for key, part in zip(callspec.params, callspec._idlist, strict=True) if key != name
+        )
+    return str(callspec.id)

@@ -1,0 +1,24 @@
+"""How pytest tells and imports Python files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+from _pytest.main import _in_venv
+from _pytest.pathlib import fnmatch_ex, import_path
+
+
+def is_test_module(config: pytest.Config, path: Path) -> bool:
+    return any(fnmatch_ex(pattern, path) for pattern in config.getini("python_files"))
+
+
+def is_never_searched(config: pytest.Config, folder: Path) -> bool:
+    patterns = ["__pycache__", *config.getini("norecursedirs")]
+    return any(fnmatch_ex(pattern, folder) for pattern in patterns) or _in_venv(folder)
+
+
+def import_file(config: pytest.Config, path: Path) -> ModuleType:
+    """Imports it as --import-mode=importlib would: named by its place, with sys.path left alone."""
+    return import_path(path, mode="importlib", root=config.rootpath, consider_namespace_packages=False)

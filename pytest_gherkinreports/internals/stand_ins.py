@@ -1,0 +1,40 @@
+"""Puts our parser and runner in the place of pytest-bdd's, while the plugin is configured."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from ..features.suite import Suite
+
+# The package exports a function named `scenario`, which hides the module.
+_scenario: Any = import_module("pytest_bdd.scenario")
+_feature = import_module("pytest_bdd.feature")
+_make_decorator = _scenario._get_scenario_decorator
+
+
+def stand_in_for_pytest_bdd(config: pytest.Config, suite: Callable[[], Suite]) -> None:
+    def feature_parser(basedir: str, filename: str, encoding: str = "utf-8") -> object:
+        return suite().bindings.parser(basedir, filename, encoding)
+
+    def scenario_decorator(**binding: Any) -> object:
+        return suite().bindings.decorator(_make_decorator(**binding), binding["templated_scenario"])
+
+    def example_rows(template: Any) -> object:
+        return suite().bindings.rows(template)
+
+    def execute(feature: Any, scenario: Any, request: pytest.FixtureRequest) -> None:
+        __tracebackhide__ = True
+        suite().bindings.execute(scenario, request)
+
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    patch.setattr(_feature, "features", {})
+    patch.setattr(_feature, "FeatureParser", feature_parser)
+    patch.setattr(_scenario, "_get_scenario_decorator", scenario_decorator)
+    patch.setattr(_scenario, "collect_example_parametrizations", example_rows)
+    patch.setattr(_scenario, "_execute_scenario", execute)

@@ -1,0 +1,69 @@
+"""A scenario's failure as pytest shows it on the console."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+from functools import partial
+from pathlib import Path
+
+import _pytest
+import pluggy
+import pytest
+import pytest_bdd
+from _pytest._code.code import (
+    ExceptionRepr,
+    ReprEntry,
+    ReprExceptionInfo,
+    ReprFileLocation,
+    ReprTraceback,
+    Traceback,
+)
+from _pytest.fixtures import FixtureLookupErrorRepr
+
+from .bdd import STEP_FIXTURE_PREFIX
+
+_PACKAGES = [each.__path__[0] for each in (_pytest, pluggy, pytest_bdd, asyncio)] + [
+    Path(__file__).parents[1]
+]
+_MACHINERY = tuple(f"{folder}{os.sep}" for folder in _PACKAGES)
+_STEP_FIXTURES = re.compile(
+    rf"{STEP_FIXTURE_PREFIX}_.*?(?:, (?=\w+(?:, |$))|$)|gherkin_hook_\d+, ", re.MULTILINE
+)
+
+
+def hide_machinery(item: pytest.Item) -> None:
+    """Makes the item's tracebacks show only the user's frames, unless --full-trace is given."""
+    item._traceback_filter = partial(_users_frames, item.config)  # type: ignore[method-assign]
+
+
+def _users_frames(config: pytest.Config, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:
+    frames = excinfo.traceback.filter(excinfo).filter(lambda each: not str(each.path).startswith(_MACHINERY))
+    if config.getoption("tbstyle", "auto") == "auto" and len(frames) > 2:
+        return Traceback([frames[0], *(each.with_repr_style("short") for each in frames[1:-1]), frames[-1]])
+    return frames
+
+
+def lead_with(report: pytest.TestReport, places: list[tuple[str, int, str, str]]) -> None:
+    """Starts a failure's traceback with lines of feature files: (path, line, what it is in, text)."""
+    entries = [
+        ReprEntry([f"    {text}"], None, None, ReprFileLocation(path, line, f"in {within}"), "short")
+        for path, line, within, text in places
+    ]
+    path, line, *_ = places[-1]
+    failure = report.longrepr
+    if isinstance(failure, FixtureLookupErrorRepr):
+        message = _STEP_FIXTURES.sub("", failure.errorstring).strip()
+        entries.append(ReprEntry([f"E   {each}" for each in message.splitlines()], None, None, None, "long"))
+        report.longrepr = ReprExceptionInfo(
+            reprtraceback=ReprTraceback(entries, None, "long"),
+            reprcrash=ReprFileLocation(path, line, message),
+        )
+    elif isinstance(failure, ExceptionRepr):
+        traceback = failure.reprtraceback
+        traceback.reprentries = [*entries, *traceback.reprentries]
+        if "--full-trace" in (traceback.extraline or ""):  # "All traceback entries are hidden"
+            traceback.extraline = None
+        if failure.reprcrash and failure.reprcrash.path.startswith(_MACHINERY):
+            failure.reprcrash.path, failure.reprcrash.lineno = path, line

@@ -1,0 +1,117 @@
+"""The command-line options and ini keys."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from typing import Literal, NamedTuple, cast
+
+import pytest
+
+from .formats import FORMATS
+
+NOTHING_TO_RERUN = "--gherkin-nothing-to-rerun"
+
+# Each is both --gherkin-NAME and the ini key gherkin_NAME.
+DESTINATIONS = {
+    **{name: ("PATH", f"write a {each.description} report") for name, each in FORMATS.items()},
+    "reports": ("DIR", "write every report above, with attachments, into one folder"),
+    "rerun": ("PATH", "write the failed and unrun tests, for `pytest @PATH`"),
+    "usage": ("PATH", "write how each step definition was used; - prints it, and *.json is JSON"),
+    "otel": ("URL", "send the run as a trace to an OTLP/HTTP collector"),
+}
+SWITCHES = {
+    "github": "add a GitHub job summary, and annotate the failing lines",
+    "evidence": "record HTTP exchanges and SQL statements under their step",
+    "reveal": "switch the masking of secrets off",
+    "pretty": "print each scenario with its steps",
+}
+# The first value is the default.
+CHOICES = {
+    "collect": (("auto", "always", "never"), "when feature files are collected without binding code"),
+    "ambiguous": (("auto", "fail", "pick"), "what a step that several definitions match does"),
+    "junit_paths": (("auto", "absolute", "workspace", "report"), "how JUnit XML names attachments"),
+    "html_embed": (("auto", "all", "none"), "which attachments the HTML report holds itself"),
+    "markdown_detail": (("failed", "all"), "which tests the Markdown report gives in full"),
+}
+_UNITS = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**2, "gi": 1024**3}
+
+
+def key_of(name: str) -> str:
+    return "gherkin_" + name.replace("-", "_")
+
+
+def add_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("gherkinreports", "Gherkin scenarios and reports")
+    for name, (metavar, text) in DESTINATIONS.items():
+        group.addoption(f"--gherkin-{name}", metavar=metavar, help=text)
+        parser.addini(key_of(name), text)
+    for name, text in SWITCHES.items():
+        group.addoption(f"--gherkin-{name}", action="store_true", help=text)
+        parser.addini(key_of(name), text, type="bool", default=False)
+    group.addoption("--gherkin-tags", metavar="EXPR", help="run only the scenarios with matching tags")
+    group.addoption("--gherkin-retry", metavar="N", type=int, help="retry a failed scenario up to N times")
+    group.addoption("--gherkin-retry-tags", metavar="EXPR", help="retry only scenarios with matching tags")
+    group.addoption("--gherkin-dry-run", action="store_true", help="match every step, and run nothing")
+    group.addoption(
+        NOTHING_TO_RERUN, action="store_true", help="run nothing and exit 0: a green run's rerun file"
+    )
+    for name, (values, text) in CHOICES.items():
+        parser.addini(key_of(name), f"{text}: {', '.join(values)}", default=values[0])
+    parser.addini("gherkin_steps", "further step modules: files, folders or module names", type="args")
+    parser.addini("gherkin_encoding", "the encoding of feature files", default="utf-8")
+    parser.addini("gherkin_attachment_limit", "the largest attachment that is kept", default="4 MiB")
+    parser.addini("gherkin_mask", "further environment variables whose values are secret", type="args")
+
+
+class Options(NamedTuple):
+    """The settings other than destinations, checked."""
+
+    collect: Literal["auto", "always", "never"]
+    ambiguous: Literal["auto", "fail", "pick"]
+    junit_paths: Literal["auto", "absolute", "workspace", "report"]
+    html_embed: Literal["auto", "all", "none"]
+    markdown_detail: Literal["failed", "all"]
+    github: bool
+    evidence: bool
+    reveal: bool
+    pretty: bool
+    dry_run: bool
+    steps: list[str]
+    encoding: str
+    attachment_limit: int
+    mask: list[str]
+
+
+def read_options(config: pytest.Config) -> Options:
+    values: dict[str, object] = {name: _choice(config, name) for name in CHOICES}
+    values |= {name: config.getoption(key_of(name)) or config.getini(key_of(name)) for name in SWITCHES}
+    values |= {
+        "dry_run": config.getoption("gherkin_dry_run"),
+        "steps": config.getini("gherkin_steps"),
+        "encoding": _encoding(config.getini("gherkin_encoding")),
+        "attachment_limit": _size(config.getini("gherkin_attachment_limit")),
+        "mask": [name for entry in config.getini("gherkin_mask") for name in entry.split(",") if name],
+    }
+    return Options._make(values[name] for name in Options._fields)
+
+
+def _choice(config: pytest.Config, name: str) -> str:
+    value, allowed = config.getini(key_of(name)), CHOICES[name][0]
+    if value not in allowed:
+        raise pytest.UsageError(f"{key_of(name)} is {value!r}, but must be one of: {', '.join(allowed)}")
+    return cast(str, value)
+
+
+def _encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise pytest.UsageError(f"gherkin_encoding is {name!r}, which is not a known encoding") from None
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*((?:[kmg]i?)?)b?\s*", text.lower())
+    if not found:
+        raise pytest.UsageError(f"gherkin_attachment_limit is {text!r}, but must be a size such as 10 MiB")
+    return int(float(found[1]) * _UNITS[found[2]])

@@ -1,0 +1,109 @@
+"""The plugin's parts for one pytest run, each imported and registered when it is first needed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+import pytest
+
+from .clock import now
+from .features.arguments import split_selector
+
+if TYPE_CHECKING:
+    from .features.suite import Suite
+    from .options import Options
+    from .recording.masking import Masker
+    from .recording.recorder import Recorder
+    from .reporting.gatherer import Gatherer
+    from .reporting.targets import Targets
+
+Plugin = TypeVar("Plugin")
+
+
+class Parts:
+    session: pytest.Session
+
+    def __init__(self, config: pytest.Config, options: Options, targets: Targets) -> None:
+        self.config = config
+        self.options = options
+        self.targets = targets
+        self.started = now()
+        # What the controller told this process, if it is an xdist worker.
+        self._from_controller = getattr(config, "workerinput", {}).get("gherkinreports")
+        self.keeps_evidence: bool = (
+            self._from_controller["keeps_evidence"] if self._from_controller else targets.any
+        )
+
+    def register_requested(self) -> None:
+        """Registers the parts that an option asks for. Their usage errors arise here."""
+        option = self.config.option
+        selects = any(split_selector(argument).picks for argument in self.config.args)
+        if selects or self.keeps_evidence:
+            from .features.positions import Positions
+
+            self._register(Positions())
+        if selects or option.gherkin_tags or option.gherkin_dry_run or option.gherkin_nothing_to_rerun:
+            from .features.selection import Selection
+
+            self._register(Selection(self.config, lambda: self.suite.library))
+        if option.gherkin_retry is not None or option.gherkin_retry_tags:
+            from .steps.retries import Retries
+
+            self._register(Retries(self.config))
+
+    def start(self, session: pytest.Session) -> None:
+        self.session = session
+        if self.keeps_evidence:
+            self.recorder.watch_collection()
+
+    def collected(self, session: pytest.Session) -> None:
+        suite = self.__dict__.get("suite")
+        if suite and suite.in_use:
+            suite.start_running(session, self.recorder)
+        if "recorder" in self.__dict__:
+            self.recorder.collected(session)
+
+    @cached_property
+    def masker(self) -> Masker:
+        from .recording.masking import Masker
+
+        return Masker(self.options.mask, self.options.reveal)
+
+    @cached_property
+    def suite(self) -> Suite:
+        from .features.suite import Suite
+
+        return self._register(Suite(self.config, self.options))
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        from .recording.recorder import Recorder
+        from .recording.transport import ChannelOutlet
+
+        outlet = ChannelOutlet(self._from_controller["channel"]) if self._from_controller else self.gatherer
+        recorder = Recorder(self.config, self.options, self.masker, outlet, self.keeps_evidence)
+        if not self._from_controller:
+            self.gatherer.on_termination = recorder.interrupt
+        self._register(recorder.describer)
+        return self._register(recorder)
+
+    @cached_property
+    def gatherer(self) -> Gatherer:
+        from .reporting.console import Summary
+        from .reporting.gatherer import Gatherer
+
+        gatherer = Gatherer(self.session, self.options, self.targets, self.masker, self.started)
+        self._register(Summary(gatherer, self.targets))
+        if self.options.pretty:
+            from .reporting.pretty import Pretty
+
+            gatherer.on_attempt = self._register(Pretty(self.config, gatherer.run)).show
+        return self._register(gatherer)
+
+    def _register(self, plugin: Plugin) -> Plugin:
+        self.config.pluginmanager.register(plugin, f"gherkinreports-{type(plugin).__name__.lower()}")
+        return plugin
+
+
+PARTS = pytest.StashKey[Parts]()

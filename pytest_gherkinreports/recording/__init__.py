@@ -1,0 +1,1 @@
+"""What happens in a test, recorded in the process that runs it."""

@@ -1,0 +1,86 @@
+"""attach()."""
+
+from __future__ import annotations
+
+import json
+import mimetypes
+import os
+import threading
+from pathlib import Path
+
+from ..model.bodies import Body
+from ..model.evidence import Attachment
+from ..model.results import Step
+from ..model.wording import cut
+from .current import current_recording, current_step
+
+MAX_ATTACHMENTS = 10_000  # on one step
+_SIGNATURES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"GIF8": "image/gif",
+    b"%PDF": "application/pdf",
+}
+_lock = threading.RLock()
+
+
+def attach(body: object, media_type: str | None = None, name: str | None = None) -> None:
+    """Adds text, bytes, a file (as a Path) or JSON-able data to the step, fixture or hook that is running.
+
+    Outside a test there is nothing to add it to, and it is dropped.
+    """
+    __tracebackhide__ = True
+    if not isinstance(media_type, str | None):
+        raise TypeError(f"attach() takes a media type such as 'text/plain', not {media_type!r}")
+    name = None if name is None else cut(str(name), 1000)
+    data: bytes | Path
+    is_text = False
+    if isinstance(body, os.PathLike):
+        data = Path(body)
+        data.stat()  # A missing file is an error whether or not a report is written.
+        name = name or data.name
+        media_type = media_type or mimetypes.guess_type(data.name)[0]
+    elif isinstance(body, bytes | bytearray | memoryview):
+        data = bytes(body)
+        media_type = media_type or _media_type_of(data, name)
+    else:
+        is_text = True
+        text = body if isinstance(body, str) else json.dumps(body, indent=2, ensure_ascii=False, default=str)
+        data = text.encode(errors="backslashreplace")
+        media_type = media_type or ("text/plain" if isinstance(body, str) else "application/json")
+    if step := current_step():
+        add_attachment(step, data, media_type or "application/octet-stream", name, is_text=is_text)
+
+
+def add_attachment(
+    step: Step,
+    data: bytes | Path,
+    media_type: str,
+    name: str | None,
+    *,
+    is_text: bool = False,
+    of_failure: bool = False,
+) -> None:
+    """Adds it to the step, or a note in its place if it is over the limit."""
+    recording = current_recording()
+    if not (recording and recording.tools.keeps_evidence):
+        return
+    limit = recording.tools.attachment_limit
+    size = data.stat().st_size if isinstance(data, Path) else len(data)
+    with _lock:
+        if len(step.attachments) >= MAX_ATTACHMENTS:
+            step.note(f"Attachments after the first {MAX_ATTACHMENTS:,} are left out.")
+        elif size > limit:
+            note = (
+                f"The attachment {name or media_type!r} was refused: it has {size:,} bytes "
+                f"({size / 1024**2:.1f} MiB), and gherkin_attachment_limit is {limit:,} bytes."
+            )
+            step.attachments += (Attachment(Body.of(note.encode()), "text/plain", name, is_text=True),)
+        else:
+            body = recording.spool.add(data.read_bytes() if isinstance(data, Path) else data)
+            step.attachments += (Attachment(body, media_type, name, is_text, of_failure),)
+
+
+def _media_type_of(data: bytes, name: str | None) -> str | None:
+    known = (media_type for start, media_type in _SIGNATURES.items() if data.startswith(start))
+    return next(known, None) or mimetypes.guess_type(name or "")[0]

@@ -1,0 +1,166 @@
+"""The recording of one attempt at a test: which step is open, and what befell each."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from functools import cached_property
+from typing import NamedTuple
+
+import pytest
+
+from ..clock import now
+from ..internals.fixtures import request_of
+from ..internals.output import OutputTap, captured_sections
+from ..model.bodies import Spool
+from ..model.results import Step
+from ..model.wording import cut, without_colour
+from .browser import capture_failure
+from .errors import ErrorDescriber
+from .event_loop import EventLoop
+from .outcomes import status_of
+
+OUTPUT_LIMIT = 100_000  # of each step's stdout, stderr and log
+REASON_LIMIT = 10_000
+_OUTPUTS = ("stdout", "stderr", "log")
+# An attachment is masked when its test ends, and waits in memory until then. Only more than this waits
+# in an unnamed temporary file.
+_ATTACHMENT_MEMORY = 32 * 1024**2
+
+
+class Tools(NamedTuple):
+    """What all recordings of a run share."""
+
+    config: pytest.Config
+    describer: ErrorDescriber
+    attachment_limit: int
+    keeps_evidence: bool  # False when no report would show it
+
+
+class Level(NamedTuple):
+    step: Step
+    top: Step
+    depth: int = 0
+
+
+# Threads and tasks each nest their own steps.
+nested_level: ContextVar[Level | None] = ContextVar("nested_level", default=None)
+
+
+class Recording:
+    def __init__(self, tools: Tools, item: pytest.Item | None, first: Step) -> None:
+        self.tools = tools
+        self.item = item
+        self.open_step = first
+        self.start = first.start = now()
+        self.nested_steps = 0
+        self._tap: OutputTap | None = None
+        self._sections_read = len(captured_sections(item)) if item else 0
+        self._raised: list[tuple[Step, BaseException]] = []
+
+    @cached_property
+    def spool(self) -> Spool:
+        return Spool(memory=_ATTACHMENT_MEMORY)
+
+    @cached_property
+    def loop(self) -> EventLoop:
+        return EventLoop(request_of(self.item))
+
+    def innermost(self) -> Level:
+        level = nested_level.get()
+        top = self.open_step
+        return level if level and level.top is top else Level(top, top)
+
+    def begin(self, step: Step) -> None:
+        self.open_step = step
+        step.start = now()
+
+    def finish(self, step: Step, exception: BaseException | None = None) -> None:
+        step.duration = now() - step.start
+        if exception is None:
+            step.status = "passed"
+        else:
+            self.blame(step, exception)
+        if step.children:
+            self._excuse_caught(step, exception)
+        self.take_output(step)
+
+    def blame(self, step: Step, exception: BaseException, default_class: str = "") -> None:
+        """Gives the step the status of the exception, and the error too if no step below it has it."""
+        step.status = status_of(exception)
+        if step.status == "skipped":
+            step.reason = cut(str(exception), REASON_LIMIT)
+        elif not self.knows(exception):
+            in_test = step.kind in ("step", "call", "nested")
+            default_class = default_class or ("unclassified" if in_test else "reset")
+            step.error = self.tools.describer.describe(exception, default_class=default_class)
+            shows_page = step.status == "failed" and step.kind not in ("setup", "teardown")
+            if shows_page and self.tools.keeps_evidence and not _ends_run(exception):
+                capture_failure(step)
+        self.remember(step, exception)
+
+    def remember(self, step: Step, exception: BaseException) -> None:
+        self._raised.append((step, exception))
+
+    def knows(self, exception: BaseException) -> bool:
+        return any(known is exception for _, known in self._raised)
+
+    def steps_that_raised(self, exception: BaseException) -> list[Step]:
+        """Outermost first."""
+        return [step for step, known in reversed(self._raised) if known is exception]
+
+    def _excuse_caught(self, step: Step, exception: BaseException | None) -> None:
+        children = set(map(id, step.children))
+        for child, raised in self._raised:
+            if id(child) in children and raised is not exception:
+                excuse(child)
+        self._raised = [
+            entry for entry in self._raised if entry[1] is exception or id(entry[0]) not in children
+        ]
+
+    def take_output(self, step: Step) -> None:
+        """Gives the step what was printed and logged since the last step took its share."""
+        if self._tap is None:
+            if not (self.tools.keeps_evidence and self.item):
+                return
+            self._tap = OutputTap(self.tools.config, OUTPUT_LIMIT)
+        if texts := self._tap.take():
+            for name, text in zip(_OUTPUTS, texts, strict=True):
+                _add_output(step, name, text)
+
+    def take_rest_of_phase(self, step: Step) -> None:
+        """Gives the step the output of the phase just ended that no other step took."""
+        taken = dict(zip(_OUTPUTS, self._tap.taken, strict=True)) if self._tap else {}
+        self._tap = None
+        if self.item and self.tools.keeps_evidence:
+            sections = captured_sections(self.item)
+            for _, name, text in sections[self._sections_read :]:
+                if name in _OUTPUTS:
+                    _add_output(step, name, _after(text, taken.get(name, 0), in_bytes=name != "log"))
+            self._sections_read = len(sections)
+
+
+def excuse(step: Step) -> None:
+    """Marks the failures at and below a step as expected."""
+    for each in step.walk():
+        if each.failing:
+            each.status = "xfailed"
+
+
+def _ends_run(exception: BaseException) -> bool:
+    return isinstance(exception, KeyboardInterrupt | pytest.exit.Exception)
+
+
+def _after(text: str, offset: int, in_bytes: bool) -> str:
+    if offset and in_bytes and not text.isascii():
+        return text.encode(errors="replace")[offset:].decode(errors="replace")
+    return text[offset:]
+
+
+def _add_output(step: Step, name: str, text: str) -> None:
+    before = getattr(step, name)
+    # The allowance is for the note in a piece that was cut already.
+    if text and len(before) <= OUTPUT_LIMIT:
+        whole = before + without_colour(text)
+        setattr(step, name, whole if len(whole) <= OUTPUT_LIMIT + 100 else cut(whole, OUTPUT_LIMIT))
+    elif text:
+        step.note(f"Further {name} is left out: the limit is {OUTPUT_LIMIT:,} characters a step.")

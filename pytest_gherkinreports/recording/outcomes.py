@@ -1,0 +1,44 @@
+"""The exceptions that end a step, and the status that each gives it."""
+
+from __future__ import annotations
+
+import sys
+from typing import NoReturn
+
+import pytest
+from pytest_bdd.exceptions import StepDefinitionNotFoundError
+
+from ..model.results import Status
+from .classes import mark_as_input
+
+
+class PendingStepError(Exception):
+    """The step is not written yet."""
+
+
+class AmbiguousStepError(Exception):
+    """Several definitions match the step."""
+
+
+def pending(reason: str = "") -> NoReturn:
+    """Ends the step as not written yet. Its scenario fails, and is not retried."""
+    __tracebackhide__ = True
+    error = PendingStepError(reason or "This step is not written yet.")
+    mark_as_input(error)
+    raise error
+
+
+_STATUSES: dict[type[BaseException], Status] = {
+    pytest.skip.Exception: "skipped",
+    pytest.xfail.Exception: "xfailed",
+    PendingStepError: "pending",
+    AmbiguousStepError: "ambiguous",
+    StepDefinitionNotFoundError: "undefined",
+}
+
+
+def status_of(exception: BaseException) -> Status:
+    unittest = sys.modules.get("unittest")
+    if unittest and isinstance(exception, unittest.SkipTest):
+        return "skipped"
+    return next((status for kind, status in _STATUSES.items() if isinstance(exception, kind)), "failed")

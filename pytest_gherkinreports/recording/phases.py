@@ -1,0 +1,174 @@
+"""One attempt at a test, followed through pytest's phases and reports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import pytest
+
+from ..clock import now
+from ..model.gherkin import Feature, Pickle, Scenario
+from ..model.results import Attempt, Step
+from ..model.wording import cut
+from .attempt import OUTPUT_LIMIT, Recording, Tools
+from .browser import attach_playwright_artifacts
+from .current import current_recording
+from .nesting import adopt
+from .verdict import agree, close_gaps, error_from_text, has_failed, outcome_of, skip_reason
+
+
+class Planned(Protocol):
+    """What recording needs to know of a scenario."""
+
+    pickle: Pickle
+    variant: str
+
+    @property
+    def feature(self) -> Feature: ...
+
+    def blank_steps(self) -> list[Step]: ...
+
+    def match_unrun(self, steps: Sequence[Step]) -> object: ...
+
+
+PLANNED = pytest.StashKey[Planned]()
+
+
+class TestRecording(Recording):
+    __test__ = False
+    item: pytest.Item
+
+    def __init__(self, tools: Tools, item: pytest.Item) -> None:
+        self.phases = {"setup": Step("setup"), "call": Step("call"), "teardown": Step("teardown")}
+        super().__init__(tools, item, self.phases["setup"])
+        self.reports: dict[str, pytest.TestReport] = {}
+        self.in_phase = False
+        self.scenario: Scenario | None = None
+        self.scenario_steps: list[Step] = []  # with its hooks
+        self.scenario_began = False
+        self._subtest_exception: BaseException | None = None
+        self._with_failed_subtests: list[Step] = []
+        self.plan = item.stash.get(PLANNED, None)
+        if self.plan:
+            self.follow(self.plan)
+
+    def follow(self, plan: Planned) -> None:
+        self.plan = plan
+        self.scenario = plan.pickle.scenario
+        self.scenario_steps = plan.blank_steps()
+
+    def begin_phase(self, name: str) -> None:
+        self.in_phase = True
+        self.begin(self.phases[name])
+
+    def end_phase(self, name: str) -> None:
+        self.in_phase = False
+        step = self.open_step = self.phases[name]
+        step.duration = now() - step.start
+        if step.status == "skipped":
+            step.status = "passed"
+        self.take_rest_of_phase(step)
+
+    def made(self, report: pytest.TestReport, exception: BaseException | None) -> None:
+        """pytest has made a report. Plugins may still change it."""
+        if self.in_phase:
+            self._subtest_exception = exception
+            return
+        self.reports[report.when] = report
+        if exception is not None and not self.knows(exception):
+            self.blame(self.phases[report.when], exception)
+
+    def logged(self, report: pytest.TestReport) -> None:
+        if isinstance(report, pytest.SubtestReport):
+            self._add_subtest(report)
+        elif report.when in self.phases:
+            self.reports[report.when] = report
+
+    def _add_subtest(self, report: pytest.SubtestReport) -> None:
+        duration = int(report.duration * 1e9)
+        name = report.head_line.removeprefix(report.location[2]).strip()
+        step = Step("nested", "passed", now() - duration, duration, name=f"subtest {name}")
+        exception, self._subtest_exception = self._subtest_exception, None
+        if report.skipped and not hasattr(report, "wasxfail"):
+            step.status, step.reason = "skipped", skip_reason(report)
+        elif not report.passed:
+            step.status = "failed" if report.failed else "xfailed"
+            describe = self.tools.describer.describe
+            step.error = describe(exception) if exception else error_from_text(report, "unclassified")
+        if report.failed:
+            # Always kept, and on the outermost step, which it fails.
+            self.open_step.children += (step,)
+            self._with_failed_subtests.append(self.open_step)
+        else:
+            adopt(self, step)
+
+    def result(self, worker: str, stopped_by: BaseException | None = None) -> Attempt | None:
+        """The finished attempt, or None if the test was never run."""
+        outcome, reason = outcome_of(self.reports, bool(self._with_failed_subtests))
+        if outcome is None:
+            if stopped_by is None:
+                return None
+            outcome = "interrupted"
+            self._interrupt(stopped_by)
+        elif stopped_by is not None:
+            self.phases["teardown"].note("The run stopped before this teardown was complete.")
+        if self.plan and not self.scenario_began:
+            self.plan.match_unrun(self.scenario_steps)
+        self._show_failures()
+        teardown = self.reports.get("teardown")
+        if teardown and teardown.user_properties and self.tools.keeps_evidence:
+            attach_playwright_artifacts(teardown, self.tools.config, self.phases["teardown"])
+        steps = self.steps()
+        agree(steps, outcome)
+        end = close_gaps(steps, self.start)
+        properties = teardown.user_properties if teardown else self.item.user_properties
+        return Attempt(
+            outcome,
+            self.start,
+            end - self.start,
+            steps,
+            worker,
+            reason,
+            retried=any(has_failed(report) and not report.failed for report in self.reports.values()),
+            properties=tuple((str(name), cut(str(value), OUTPUT_LIMIT)) for name, value in properties),
+        )
+
+    def steps(self) -> list[Step]:
+        setup, call, teardown = self.phases.values()
+        if self.plan and call == Step("call", call.status, call.start, call.duration):
+            return [setup, *self.scenario_steps, teardown]
+        return [setup, *self.scenario_steps, call, teardown]
+
+    def _interrupt(self, cause: BaseException) -> None:
+        if not self.knows(cause):
+            level = self.innermost()
+            for step in (
+                level.step,
+                *(each for each in level.top.walk() if each.start and not each.duration),
+            ):
+                step.duration = now() - step.start
+                self.blame(step, cause)
+            self.blame(level.top, cause)
+            self.take_output(level.step)
+
+    def _show_failures(self) -> None:
+        """Each failure that pytest reported stands on a step."""
+        for step in self._with_failed_subtests:
+            step.status = "failed"
+        for name, report in self.reports.items():
+            phase = self.phases[name]
+            if has_failed(report):
+                within = self.steps()[:-1] if name == "call" else [phase]
+                if not any(step.failing for step in within):
+                    expected = next((step for step in within if step.status == "xfailed"), None)
+                    step = expected or phase  # --runxfail, or a plugin, has made it a failure.
+                    step.status = "failed"
+                    step.error = step.error or error_from_text(report, "plugin")
+
+
+def running_test() -> TestRecording:
+    recording = current_recording()
+    if not isinstance(recording, TestRecording):
+        raise RuntimeError("Gherkin steps can run only within a test")
+    return recording

@@ -1,0 +1,218 @@
+"""The pytest plugin that records each test, in the process that runs it, and sends it on masked."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable
+
+import pytest
+
+from ..features.positions import selector_of
+from ..internals.tracebacks import lead_with
+from ..model.gherkin import Feature
+from ..model.results import Attempt, Step, Test
+from ..model.run import RunHook
+from ..options import Options
+from ..paths import relative
+from .attempt import Tools
+from .collection import CollectionRecorder
+from .current import recordings
+from .errors import ErrorDescriber
+from .masking import Masker
+from .phases import PLANNED, TestRecording
+from .transport import Collected, Outlet, Record, Started
+
+
+class Recorder:
+    def __init__(
+        self, config: pytest.Config, options: Options, masker: Masker, outlet: Outlet, keeps_evidence: bool
+    ) -> None:
+        self.describer = ErrorDescriber(config)
+        self.tools = Tools(config, self.describer, options.attachment_limit, keeps_evidence)
+        self.worker: str = getattr(config, "workerinput", {}).get("workerid", "")
+        self._config = config
+        self._pretty = options.pretty
+        self._masker = masker
+        self._outlet = outlet
+        self._items: list[pytest.Item] = []
+        self._order: dict[pytest.Item, int] = {}
+        self._began: set[pytest.Item] = set()
+        self._sent_features: set[str] = set()
+        self._item: pytest.Item | None = None
+        self._recording: TestRecording | None = None
+
+    def watch_collection(self) -> None:
+        self._config.pluginmanager.register(CollectionRecorder(self.tools, self.send))
+
+    def collected(self, session: pytest.Session) -> None:
+        self._items = session.items
+        self._order = {item: order for order, item in enumerate(session.items)}
+        self._masker.refresh()
+        self._send_selection()
+
+    def send(self, record: Record) -> None:
+        self._outlet.send(self._masker.record(record))
+
+    def send_feature(self, feature: Feature) -> None:
+        if feature.uri not in self._sent_features:
+            self._sent_features.add(feature.uri)
+            self.send(feature)
+
+    def send_run_hook(self, step: Step) -> None:
+        self._masker.refresh()
+        record = self._masker.record(RunHook(step, self.worker))
+        self._store_attachments([record.step])
+        self._outlet.send(record)
+
+    def interrupt(self, cause: BaseException) -> None:
+        """The run stops here: sends the running test as it stands."""
+        self._finish(stopped_by=cause)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        self._item = item
+        try:
+            return (yield)
+        except BaseException as cause:
+            self.interrupt(cause)
+            raise
+        finally:
+            self._finish()
+            self._item = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logstart(self) -> None:
+        if self._item and not self._recording:
+            self._begin(self._item)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        if self._recording and self._recording.reports:  # A plugin retries without saying so.
+            self._finish(retried=True)
+        recording = self._recording or self._begin(item)
+        return (yield from _phase(recording, "setup"))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_call(self) -> Generator[None]:
+        return (yield from _phase(self._recording, "call"))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_teardown(self) -> Generator[None]:
+        if self.tools.keeps_evidence:
+            self._masker.refresh()  # before monkeypatch takes back a secret that the test set
+        return (yield from _phase(self._recording, "teardown"))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        raised = call.excinfo
+        report = yield
+        if recording := self._recording:
+            # pytest swaps unittest's SkipTest for its own, and adds a TestCase's errors only now.
+            excinfo = raised if raised and recording.knows(raised.value) else call.excinfo
+            exception = excinfo.value if excinfo else None
+            recording.made(report, exception)
+            if recording.scenario:
+                if report.failed and exception is not None:
+                    lead_with(report, _feature_lines(recording, exception, self._config))
+                if self._pretty:
+                    report.__dict__["is_gherkin_scenario"] = True
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._recording:
+            self._recording.logged(report)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logfinish(self) -> None:
+        self._finish()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        unrun = [item for item in self._items if item not in self._began]
+        if unrun and self.tools.keeps_evidence:
+            self._send_selection()  # again, masked by the secrets known by now
+            if not self._outlet.remote:
+                for plan in filter(None, (item.stash.get(PLANNED, None) for item in unrun)):
+                    self.send_feature(plan.feature)
+                    self.send(plan.pickle)
+
+    def _send_selection(self) -> None:
+        wanted = self._config.getoption("gherkin_rerun") or self._config.getini("gherkin_rerun")
+        items = self._items if wanted else []
+        selectors = tuple(selector_of(item, self._masker.text(item.nodeid) != item.nodeid) for item in items)
+        self.send(Collected(len(self._items), selectors))
+
+    def _begin(self, item: pytest.Item) -> TestRecording:
+        recording = self._recording = TestRecording(self.tools, item)
+        recordings.append(recording)
+        self._began.add(item)
+        if self._outlet.remote:
+            blank = Attempt("interrupted", recording.start, 0, recording.steps(), self.worker)
+            self._outlet.send(Started(self._masked_test(recording, blank)))
+        return recording
+
+    def _finish(self, stopped_by: BaseException | None = None, retried: bool = False) -> None:
+        recording, self._recording = self._recording, None
+        if recording is None:
+            return
+        try:
+            attempt = recording.result(self.worker, stopped_by)
+        finally:
+            recordings.remove(recording)
+        if attempt:
+            attempt.retried |= retried
+            test = self._masked_test(recording, attempt)
+            self._store_attachments(test.last.steps)
+            self._outlet.send(test)
+
+    def _masked_test(self, recording: TestRecording, attempt: Attempt) -> Test:
+        item, plan, scenario = recording.item, recording.plan, recording.scenario
+        order = self._order.get(item, len(self._order))
+        if plan and scenario:
+            self.send_feature(plan.feature)
+            test = Test("scenario", item.nodeid, scenario.uri, [attempt], order, scenario.own_line)
+            test.scenario, test.variant = scenario, plan.variant
+        else:
+            line = item.location[1]
+            path = relative(item.path, self._config.rootpath)
+            test = Test("plain", item.nodeid, path, [attempt], order, None if line is None else line + 1)
+        masked = self._masker.record(test)
+        if self.tools.keeps_evidence:
+            selector = selector_of(item, was_masked=masked.node_id != item.nodeid)
+            masked.selector = "" if selector == masked.node_id else selector
+        return masked
+
+    def _store_attachments(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            if step.attachments or step.children:
+                for each in step.all_attachments():
+                    data = self._masker.attachment(each.body.read(), each.media_type, each.is_text)
+                    each.body = self._outlet.store(data)
+
+
+def _phase(recording: TestRecording | None, name: str) -> Generator[None]:
+    if recording is None:
+        return (yield)
+    recording.begin_phase(name)
+    try:
+        return (yield)
+    finally:
+        recording.end_phase(name)
+
+
+def _feature_lines(
+    recording: TestRecording, exception: BaseException, config: pytest.Config
+) -> list[tuple[str, int, str, str]]:
+    """The Gherkin steps that an exception rose through, or else the scenario's own line."""
+    scenario = recording.scenario
+    assert scenario is not None
+    places = [
+        (step.uri or scenario.uri, step.gherkin.line, "step", step.title)
+        for step in recording.steps_that_raised(exception)
+        if step.gherkin
+    ]
+    heading = (scenario.uri, scenario.own_line, "scenario", f"{scenario.keyword}: {scenario.name}")
+    start = config.invocation_params.dir
+    return [(relative(config.rootpath / uri, start), *rest) for uri, *rest in places or [heading]]  # type: ignore[misc]

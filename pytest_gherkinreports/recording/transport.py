@@ -1,0 +1,85 @@
+"""How records get from the process that runs tests to the one that writes reports.
+
+An xdist worker has a channel of its own for them, since pytest's reports cannot carry everything:
+pytest-rerunfailures holds them back until a test ends, so a crash would lose them, and no report
+follows an after_all hook.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Protocol, get_args
+
+import msgspec
+
+from ..model.bodies import Body, Spool
+from ..model.gherkin import Feature, Part, Pickle
+from ..model.results import Test
+from ..model.run import Glue, RunHook
+
+
+class Collected(Part):
+    count: int
+    selectors: tuple[str, ...] = ()  # of the selected tests in their order, if a rerun file needs them
+
+
+class Unbound(Part):
+    count: int
+
+
+class Started(Part):
+    """A test as it stands before it runs: what to report if its worker dies."""
+
+    test: Test
+
+
+# A Test has one attempt. A Pickle is a scenario that never began.
+Record = Collected | Unbound | Feature | Glue | Started | Test | Pickle | RunHook
+
+
+class Outlet(Protocol):
+    remote: bool
+
+    def store(self, data: bytes) -> Body:
+        """Takes an attachment of the next record."""
+
+    def send(self, record: Record) -> None: ...
+
+
+class ChannelOutlet:
+    remote = True
+
+    def __init__(self, channel: Any) -> None:
+        self._channel = channel
+        self._stored = 0
+        self._encoder = msgspec.msgpack.Encoder(enc_hook=lambda body: int(body.read()))
+
+    def store(self, data: bytes) -> Body:
+        self._channel.send(("body", data))
+        self._stored += 1
+        return Body.of(str(self._stored - 1).encode())
+
+    def send(self, record: Record) -> None:
+        self._channel.send((type(record).__name__, self._encoder.encode(record)))
+        self._stored = 0
+
+
+def channel_reader(spool: Spool, inbox: deque[Record]) -> Callable[[tuple[str, bytes]], None]:
+    """The callback for one worker's channel. It runs in execnet's thread, and writing bodies to disk
+    there makes a worker wait, where a queue would grow."""
+    bodies: list[Body] = []
+    decoders = {
+        kind.__name__: msgspec.msgpack.Decoder(kind, dec_hook=lambda _, index: bodies[index])
+        for kind in get_args(Record)
+    }
+
+    def read(message: tuple[str, bytes]) -> None:
+        kind, data = message
+        if kind == "body":
+            bodies.append(spool.add(data))
+        else:
+            inbox.append(decoders[kind].decode(data))
+            bodies.clear()
+
+    return read

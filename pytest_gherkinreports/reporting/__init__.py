@@ -1,0 +1,1 @@
+"""The controlling process: gathers what was recorded, and writes the reports and the console."""

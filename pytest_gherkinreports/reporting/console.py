@@ -1,0 +1,108 @@
+"""The summary of scenarios that closes a run. It is the same whether or not a report is written."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import pytest
+
+from ..model.problems import count
+from ..model.results import PICKED_NOTE, Step, failures_of
+from ..model.run import Run
+from ..model.wording import error_text
+from .gatherer import Gatherer
+from .targets import Targets
+
+_ORDER = (
+    "failed",
+    "interrupted",
+    "ambiguous",
+    "undefined",
+    "pending",
+    "flaky",
+    "xfailed",
+    "skipped",
+    "passed",
+)
+
+
+class Summary:
+    def __init__(self, gatherer: Gatherer, targets: Targets) -> None:
+        self._gatherer = gatherer
+        self._prints_usage = targets.prints_usage
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        self._gatherer.catch_up()
+        run = self._gatherer.run
+        sections = [*_failed_run_hooks(run)]
+        if not terminalreporter.no_summary:
+            sections += [("snippets for undefined steps", _snippets(run))]
+            sections += [("scenarios", [*_totals(run), *_remarks(run, self._gatherer.unbound)])]
+        if self._prints_usage:
+            from ..formats.usage import usage_lines
+
+            sections.append(("step definitions", list(usage_lines(run))))
+        for title, lines in sections:
+            if lines:
+                terminalreporter.write_sep("-", title)
+                for line in lines:
+                    terminalreporter.write_line(line)
+
+
+def _failed_run_hooks(run: Run) -> Iterator[tuple[str, list[str]]]:
+    texts = {
+        (f"ERROR in the {hook.step.kind} hook {hook.step.name}", error_text(failure.error)): None
+        for hook in run.run_hooks
+        if hook.step.failing
+        for failure in failures_of(hook.step)
+    }
+    return ((title, text.splitlines()) for title, text in texts)
+
+
+def _snippets(run: Run) -> list[str]:
+    """Each definition once, under the imports of them all."""
+    steps = (step for test in run.tests if test.red for top in test.last.steps for step in top.walk())
+    imports: dict[str, set[str]] = {}
+    definitions: dict[str, None] = {}
+    for snippet in dict.fromkeys(step.snippet for step in steps if step.snippet):
+        head, _, definition = snippet.partition("\n\n\n")
+        definitions[definition] = None
+        for module, _, names in (line.partition(" import ") for line in head.splitlines()):
+            imports.setdefault(module, set()).update(names.split(", "))
+    lines = [f"{module} import {', '.join(sorted(names))}" for module, names in imports.items()]
+    return lines + [line for definition in definitions for line in ("", "", *definition.split("\n"))]
+
+
+def _gherkin_steps(run: Run) -> Iterator[Step]:
+    return (step for test in run.tests if test.scenario for step in test.last.steps if step.gherkin)
+
+
+def _totals(run: Run) -> Iterator[str]:
+    if verdicts := Counter[str](test.verdict for test in run.tests if test.scenario):
+        yield _tally("scenario", verdicts)
+        yield _tally("step", Counter[str](step.status for step in _gherkin_steps(run)))
+        # Collections are recorded only for a report, which must not change the console.
+        tests = [test for test in run.tests if test.kind != "collection"]
+        if classes := Counter(name for test in tests if (name := test.failure_class)):
+            ordered = sorted(classes.items(), key=lambda entry: (-entry[1], entry[0]))
+            yield f"failed: {classes.total()} ({', '.join(f'{number} {name}' for name, number in ordered)})"
+        for test in sorted((test for test in tests if test.verdict == "flaky"), key=lambda test: test.order):
+            yield f"flaky: {test.node_id} (passed on attempt {len(test.attempts)})"
+
+
+def _tally(noun: str, numbers: Mapping[str, int]) -> str:
+    parts = ", ".join(f"{numbers[name]} {name}" for name in _ORDER if name in numbers)
+    return count(sum(numbers.values()), noun) + (parts and f" ({parts})")
+
+
+def _remarks(run: Run, unbound: int) -> Iterator[str]:
+    if picked := sum(note.startswith(PICKED_NOTE) for step in _gherkin_steps(run) for note in step.notes):
+        yield (
+            f"{count(picked, 'ambiguous step')} matched several definitions, of which one was picked; "
+            "gherkin_ambiguous = fail lists them"
+        )
+    for each in run.unknown_parameter_types:
+        yield f'unknown parameter type {{{each.name}}} in "{each.expression}": see parameter_type()'
+    if unbound:
+        yield f"{count(unbound, 'scenario')} left unbound, and not run; gherkin_collect = always runs them"

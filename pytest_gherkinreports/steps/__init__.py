@@ -1,0 +1,1 @@
+"""Step definitions and hooks: finding them, matching them and running them."""

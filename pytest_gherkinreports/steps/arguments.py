@@ -1,0 +1,72 @@
+"""Fills the parameters of a step function."""
+
+from __future__ import annotations
+
+import pytest
+from pytest_bdd.exceptions import StepImplementationError
+
+from ..internals.bdd import RESERVED_ARGUMENTS
+from ..internals.bdd import Step as BddStep
+from ..model.gherkin import GherkinStep
+from ..recording.classes import mark_as_input
+from .scopes import Found
+
+
+def step_arguments(
+    found: Found, gherkin: GherkinStep, bdd_step: BddStep | None, request: pytest.FixtureRequest
+) -> tuple[list[object], dict[str, object]]:
+    """Those for *args and positional-only parameters, and the rest by name."""
+    __tracebackhide__ = True
+    function = found.entry.definition.function
+    try:
+        positional, named = _from_text(found, gherkin.text)
+    except Exception as error:
+        mark_as_input(error)
+        raise
+    parameters = function.parameters
+    if "datatable" in parameters and "datatable" not in named:
+        if bdd_step and bdd_step.datatable is not None:
+            named["datatable"] = bdd_step.datatable.raw()
+        elif gherkin.table is not None:
+            named["datatable"] = [list(row) for row in gherkin.table]
+    if "docstring" in parameters and "docstring" not in named:
+        if bdd_step and bdd_step.docstring is not None:
+            named["docstring"] = bdd_step.docstring
+        elif gherkin.doc_string is not None:
+            named["docstring"] = gherkin.doc_string.content
+    by_position = function.leading[: len(positional)]
+    for name in function.required:
+        if name not in named and name not in by_position:
+            named[name] = request.getfixturevalue(name)
+    return positional, named
+
+
+def _from_text(found: Found, text: str) -> tuple[list[object], dict[str, object]]:
+    __tracebackhide__ = True
+    definition, values = found.entry.definition, found.captured[1]
+    function, converters = definition.function, definition.converters
+    if definition.positional:
+        values = [each.value for each in values]
+        kinds = {each.kind.name for each in function.parameters.values()}
+        if kinds & {"VAR_POSITIONAL", "POSITIONAL_ONLY"}:
+            return values, {}
+        if len(values) > len(function.leading):
+            raise StepImplementationError(
+                f"{definition.record.location}: the expression gives {len(values)} arguments, "
+                f"but {function.name}() takes {len(function.leading)}"
+            )
+        values = dict(zip(function.leading, values, strict=False))
+    else:
+        values = definition.parser.parse_arguments(text) if values is None else values
+        if not RESERVED_ARGUMENTS.isdisjoint(values):
+            reserved = ", ".join(map(repr, sorted(RESERVED_ARGUMENTS.intersection(values))))
+            raise StepImplementationError(
+                f"Step {text!r} defines argument names that are reserved: {reserved}. "
+                "Please use different names."
+            )
+    if converters:
+        values = {
+            name: converters[name](value) if name in converters else value for name, value in values.items()
+        }
+    parameters = function.parameters
+    return [], {name: value for name, value in values.items() if name in parameters}

@@ -1,0 +1,110 @@
+"""A step definition: whether it matches a text, and with which arguments."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, cast
+
+from pytest_bdd import parsers
+
+from ..internals.bdd import StepFunctionContext
+from ..model.results import Argument
+from ..model.run import Definition
+from ..paths import relative
+from .expressions import Expression
+from .functions import UserFunction
+from .words import of_expression, of_parse_format, of_regex, words_of
+
+# The arguments as reports show them, and the parser's values: by name, as a list of
+# cucumber-expressions' arguments, or None where only the parser knows.
+Captured = tuple[tuple[Argument, ...], Any]
+
+
+class StepDefinition:
+    def __init__(self, context: StepFunctionContext, root: Path) -> None:
+        self.kind = context.type
+        self.parser = cast(Any, context.parser)
+        self.converters = context.converters
+        self.target_fixture = context.target_fixture
+        self.positional = isinstance(self.parser, Expression)
+        self.function = UserFunction(context.step_func)
+        self.words: frozenset[str] = frozenset()
+        self.match: Callable[[str], Captured | None] = self._match_custom
+        self._root = root
+        # A subclass may match anything, so only these very types are indexed.
+        parser_type: object = type(self.parser)
+        if parser_type is parsers.string:
+            self.match, self.words = self._match_string, words_of(str(self.parser.name))
+        elif parser_type in (parsers.parse, parsers.cfparse):
+            self.match, self.words = self._match_parse, of_parse_format(self.parser.name)
+        elif parser_type is parsers.re:
+            self.match, self.words = self._match_regex, of_regex(self.parser.regex)
+        elif parser_type is Expression:
+            self.match = self.parser.match
+            self.words = frozenset() if self.parser.regex else of_expression(self.parser.name)
+
+    @cached_property
+    def record(self) -> Definition:
+        file, line = source_of(self.function.target)
+        uri = relative(file, self._root)
+        regex = getattr(self.parser, "regex", None)
+        pattern = str(getattr(regex, "pattern", None) or getattr(self.parser, "name", self.parser))
+        return Definition(stable_id(uri, line, self.kind, pattern), pattern, uri, line, regex is not None)
+
+    def is_same_function(self, other: StepDefinition) -> bool:
+        """Also true of a module that was imported under two names."""
+        return self.function.target is other.function.target or self.record == other.record
+
+    def names_captured(self, text: str) -> int | list[str] | None:
+        """The parameters that a match fills, or how many leading ones; None if the text does not match.
+
+        It is for collection, when no converter of the user's may run yet.
+        """
+        if self.match == self._match_parse:
+            matches = self.parser.parser.parse(text, evaluate_result=False)
+            return matches and [name.partition("[")[0] for name in self.parser.parser.named_fields]
+        captured = self.match(text)
+        if captured is None:
+            return None
+        if self.positional:
+            return len(captured[0])
+        return list(self.parser.parse_arguments(text) if captured[1] is None else captured[1])
+
+    def _match_string(self, text: str) -> Captured | None:
+        return ((), {}) if text == self.parser.name else None
+
+    def _match_parse(self, text: str) -> Captured | None:
+        try:
+            result = self.parser.parser.parse(text)
+        except ValueError:  # To pytest-bdd, a type that refuses its text means no match.
+            return None
+        return None if result is None else (_arguments(text, sorted(result.spans.values())), result.named)
+
+    def _match_regex(self, text: str) -> Captured | None:
+        found = self.parser.regex.fullmatch(text)
+        return found and (_arguments(text, found.regs[1:]), found.groupdict())
+
+    def _match_custom(self, text: str) -> Captured | None:
+        return ((), None) if self.parser.is_matching(text) else None
+
+
+def _arguments(text: str, spans: Iterable[tuple[int, int]]) -> tuple[Argument, ...]:
+    return tuple([Argument(text[start:end], start) if start >= 0 else Argument() for start, end in spans])
+
+
+def source_of(function: Callable[..., object]) -> tuple[str, int]:
+    """The file and first line of a function, through decorators and partial()."""
+    target: Any = inspect.unwrap(function)
+    while isinstance(target, partial):
+        target = inspect.unwrap(target.func)
+    code = getattr(target, "__code__", None) or getattr(type(target).__call__, "__code__", None)
+    return (code.co_filename, code.co_firstlineno) if code else ("<built-in>", 1)
+
+
+def stable_id(*parts: object) -> str:
+    """The same in every process."""
+    return hashlib.blake2s(ascii(parts).encode(), digest_size=6).hexdigest()

@@ -1,0 +1,93 @@
+"""Calls a user's step or hook function, which may be async, and may yield."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import AsyncGenerator, Callable, Generator, Sequence
+from functools import cached_property
+from typing import Any
+
+import pytest
+
+from ..recording.current import await_result
+
+_DONE = object()
+
+
+class UserFunction:
+    def __init__(self, target: Callable[..., Any]) -> None:
+        self.target = target
+
+    @property
+    def name(self) -> str:
+        return getattr(self.target, "__name__", repr(self.target))
+
+    @cached_property
+    def parameters(self) -> dict[str, inspect.Parameter]:
+        return dict(inspect.signature(self.target).parameters)
+
+    @cached_property
+    def required(self) -> list[str]:
+        """The parameters that are fixtures unless the step's text fills them."""
+        return [
+            name
+            for name, each in self.parameters.items()
+            if each.default is each.empty and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        ]
+
+    @cached_property
+    def leading(self) -> list[str]:
+        """The parameters that take arguments by position."""
+        return [name for name, each in self.parameters.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
+
+    @cached_property
+    def _yields(self) -> bool:
+        return inspect.isgeneratorfunction(self.target)
+
+    @cached_property
+    def _is_async(self) -> bool:
+        return inspect.iscoroutinefunction(inspect.unwrap(self.target)) or inspect.iscoroutinefunction(
+            self.target
+        )
+
+    def call(
+        self,
+        request: pytest.FixtureRequest | None,
+        positional: Sequence[object],
+        named: dict[str, object],
+        result_is_used: bool = False,
+    ) -> object:
+        """Returns what it returns or first yields. The code after a yield runs in the test's teardown."""
+        __tracebackhide__ = True
+        result = self.target(*positional, **named)
+        if result is None:
+            return None
+        if self._yields or inspect.isasyncgen(result):
+            return self._start(result, request)
+        # A coroutine that a plain function hands back is awaited too, unless a later step is to get it.
+        if inspect.iscoroutine(result) and (self._is_async or not result_is_used):
+            return await_result(result)
+        return result
+
+    def _start(
+        self, generator: Generator[object] | AsyncGenerator[object], request: pytest.FixtureRequest | None
+    ) -> object:
+        __tracebackhide__ = True
+
+        def advance() -> object:
+            __tracebackhide__ = True
+            if isinstance(generator, Generator):
+                return next(generator, _DONE)
+            return await_result(anext(generator, _DONE))
+
+        def finish() -> None:
+            __tracebackhide__ = True
+            if advance() is not _DONE:
+                pytest.fail(f"{self.name} has more than one 'yield'", pytrace=False)
+
+        if request is None:
+            pytest.fail(f"{self.name} cannot yield: put its second half in an after_all hook", pytrace=False)
+        if (value := advance()) is _DONE:
+            pytest.fail(f"{self.name} did not yield a value", pytrace=False)
+        request.addfinalizer(finish)
+        return value

@@ -1,0 +1,153 @@
+"""All the step definitions and hooks of a run, sorted onto shelves as pytest finds them."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from ..internals.bdd import StepFunctionContext, precedence, step_context
+from ..internals.fixtures import LentFixtures, Node, conftest_modules, fixtures_in, watch_fixtures
+from ..model.run import Glue, ParameterType, UnknownParameterType
+from ..options import Options
+from ..paths import relative
+from .definitions import StepDefinition
+from .expressions import Expression, custom_types, end_run, types_of_this_run
+from .hooks import HookDefinition, hook_of
+from .index import Entry
+from .modules import STEPS_FOLDER, import_folder, import_named
+from .scopes import Scope, Shelf
+
+
+class GlueCode:
+    def __init__(self, session: pytest.Session, options: Options) -> None:
+        self._session = session
+        self._config = session.config
+        self._root = session.config.rootpath
+        self._options = options
+        self._definitions: dict[int, tuple[StepFunctionContext, StepDefinition]] = {}
+        self._hooks: dict[object, HookDefinition] = {}
+        self._shelves: defaultdict[Node | str, Shelf] = defaultdict(Shelf)
+        self._name_ranks: dict[str, int] = {}
+        self._numbers = itertools.count()
+        self._folders: dict[Path | None, tuple[Shelf, LentFixtures] | BaseException] = {}
+        self._bound_scopes: dict[Node, Scope] = {}
+        watch_fixtures(session, self._shelve_fixture)
+        self._config.add_cleanup(end_run)
+
+    def scope_of_bound(self, item: pytest.Item) -> Scope:
+        parent = item.parent
+        assert parent is not None
+        if parent not in self._bound_scopes:
+            nodes = sorted(parent.iter_parents(), key=precedence, reverse=True)
+            tiers = [self._shelves_of(list(same)) for _, same in itertools.groupby(nodes, precedence)]
+            self._bound_scopes[parent] = Scope(tiers, True, self._options.ambiguous == "fail")
+        return self._bound_scopes[parent]
+
+    def scope_of_file(self, file: pytest.Collector) -> Scope:
+        """Imports the step modules that a feature file sees, and lends it their fixtures."""
+        __tracebackhide__ = True
+        root = self._root
+        folders = [file.path.parent, *(each for each in file.path.parents[1:] if each.is_relative_to(root))]
+        nodes = [node for node in file.iter_parents() if node is not file]
+        places = {*folders, *(node.path for node in nodes)} - {root}
+        tiers = []
+        for place in [root, *sorted(places, key=lambda each: len(each.parts))]:
+            tier = self._shelves_of([node for node in nodes if node.path == place])
+            if place == root and self._options.steps:
+                tier.append(self._lend(None, file, lambda: import_named(self._config, self._options.steps)))
+            if place in folders and (steps := place / STEPS_FOLDER).is_dir():
+                tier.append(self._lend(place, file, lambda: import_folder(self._config, steps)))
+            tiers.append(tier)
+        return Scope(tiers[::-1], False, self._options.ambiguous != "pick")
+
+    def catalogue(self) -> Glue:
+        """Everything found so far, but for pytest-bdd's own `trace` step."""
+        definitions = [each for _, each in self._definitions.values()]
+        expressions = [each.parser for each in definitions if isinstance(each.parser, Expression)]
+        type_names = types_of_this_run().union(*(each.type_names() for each in expressions))
+        records = {each.record.id: each.record for each in definitions if not is_built_in(each)}
+        unknown = {(name, each.name): None for each in expressions for name in each.unknown_types()}
+        return Glue(
+            tuple(sorted(records.values(), key=lambda each: (each.uri, each.line))),
+            tuple(
+                hook.record(self._root) for hook in sorted(self._hooks.values(), key=lambda each: each.number)
+            ),
+            tuple(self._parameter_type(name) for name in custom_types if name in type_names),
+            tuple(UnknownParameterType(*each) for each in unknown),
+        )
+
+    def _parameter_type(self, name: str) -> ParameterType:
+        definition, file, line = custom_types[name]
+        return ParameterType(
+            name,
+            tuple(definition.regexps),
+            relative(file, self._root),
+            line,
+            definition.use_for_snippets,
+            definition.prefer_for_regexp_match,
+        )
+
+    def _shelves_of(self, nodes: list[Node]) -> list[Shelf]:
+        # Some plugins still register fixtures by node id.
+        by_id = [self._shelves[node.nodeid] for node in nodes if node.nodeid in self._shelves]
+        return [self._shelves[node] for node in nodes] + by_id
+
+    def _shelve_fixture(self, name: str, function: object, owner: Node | str) -> None:
+        if context := step_context(function):
+            rank = (self._name_ranks.setdefault(name, len(self._name_ranks)), next(self._numbers))
+            local = owner is not self._session or any(
+                name in vars(each) for each in conftest_modules(self._config)
+            )
+            self._shelves[owner].add(Entry(self._definition(context), rank, local))
+        elif hook := hook_of(function):
+            self._shelves[owner].hooks.append(self._hooks.setdefault(hook.identity, hook))
+
+    def _definition(self, context: StepFunctionContext) -> StepDefinition:
+        if id(context) not in self._definitions:
+            self._definitions[id(context)] = (context, StepDefinition(context, self._root))
+        return self._definitions[id(context)][1]
+
+    def _lend(
+        self, place: Path | None, file: pytest.Collector, load: Callable[[], list[ModuleType]]
+    ) -> Shelf:
+        """The shelf of the steps/ folder in `place`, or for None, of the modules in `gherkin_steps`."""
+        __tracebackhide__ = True
+        if place not in self._folders:
+            try:
+                self._folders[place] = self._shelve_modules(load(), place)
+            except pytest.skip.Exception as skip:
+                self._folders[place] = skip
+            except Exception as error:
+                # Only the first feature file shows the traceback.
+                message = f"Its step modules did not import ({type(error).__name__}): see {file.nodeid}"
+                self._folders[place] = pytest.Collector.CollectError(message)
+                raise
+        loaded = self._folders[place]
+        if isinstance(loaded, BaseException):
+            raise loaded
+        loaded[1].lend_to(file)
+        return loaded[0]
+
+    def _shelve_modules(self, modules: list[ModuleType], place: Path | None) -> tuple[Shelf, LentFixtures]:
+        shelf = Shelf()
+        fixtures = {}
+        for name, fixture, function in itertools.chain.from_iterable(map(fixtures_in, modules)):
+            if context := step_context(function):
+                shelf.add(
+                    Entry(self._definition(context), (sys.maxsize, next(self._numbers)), place is not None)
+                )
+            elif hook := hook_of(function):
+                shelf.hooks.append(self._hooks.setdefault(hook.identity, hook))
+            else:
+                fixtures[name] = fixture
+        return shelf, LentFixtures(self._session, place or self._root.parent, fixtures)
+
+
+def is_built_in(definition: StepDefinition) -> bool:
+    return getattr(definition.function.target, "__module__", None) == "pytest_bdd.plugin"

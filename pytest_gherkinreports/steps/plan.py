@@ -1,0 +1,107 @@
+"""A scenario together with the code that it can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..model.gherkin import Feature, GherkinStep, Pickle
+from ..model.results import Step
+from .hooks import HookDefinition
+from .scopes import Found, Scope, guarded
+
+if TYPE_CHECKING:
+    from ..features.parser import ParsedFeature
+
+_KINDS = {"Context": "given", "Action": "when", "Outcome": "then"}
+# The kinds of definition to look among, one after the other. None is any kind.
+Kinds = tuple[str | None, ...]
+
+
+class Plan:
+    __slots__ = ("hooks", "pickle", "root", "scope", "source", "variant")
+
+    def __init__(
+        self,
+        source: ParsedFeature,
+        pickle: Pickle,
+        scope: Scope,
+        hooks: list[HookDefinition],
+        variant: str = "",
+    ) -> None:
+        self.source = source
+        self.pickle = pickle
+        self.scope = scope
+        self.variant = variant
+        self.root: Path = source.root
+        self.hooks: Sequence[HookDefinition] = ()
+        if hooks:
+            tags = pickle.scenario.tags
+            due = [hook for hook in hooks if not hook.tags or hook.tags.matches(tags)]
+            before = [hook for hook in due if hook.kind == "before"]
+            self.hooks = before + [hook for hook in reversed(due) if hook.kind == "after"]
+
+    @property
+    def feature(self) -> Feature:
+        return self.source.feature
+
+    def blank_steps(self, steps: Sequence[GherkinStep] | None = None) -> list[Step]:
+        """The hooks and steps in the order they run, none of them run yet."""
+        blank = [Step("step", gherkin=step) for step in (self.pickle.steps if steps is None else steps)]
+        if not self.hooks:
+            return blank
+        hooks = [hook.blank_step(self.root) for hook in self.hooks]
+        before = sum(hook.kind == "before" for hook in hooks)
+        return hooks[:before] + blank + hooks[before:]
+
+    def find(self, kinds: Kinds, text: str) -> list[Found]:
+        for kind in kinds:
+            if found := self.scope.find(kind, text):
+                return found
+        return []
+
+    def match_unrun(self, steps: Sequence[Step]) -> list[tuple[Step, Kinds, list[Found]]]:
+        """Notes the definition of each step that never began, and returns those steps."""
+        unrun = []
+        for step, gherkin, kinds in with_kinds(steps):
+            if not step.start and (found := guarded(self.find, kinds, gherkin.text)) is not None:
+                step.matches = tuple(
+                    each.match for each in (found if self.scope.fails_ambiguous else found[:1])
+                )
+                unrun.append((step, kinds, found))
+        return unrun
+
+    def fixture_names(self) -> tuple[str, ...]:
+        """The fixtures that its hooks and steps will ask for."""
+        names = [name for hook in self.hooks for name in hook.function.required]
+        provided = {"datatable", "docstring"}
+        for gherkin, kinds in zip(self.pickle.steps, kinds_of(self.pickle.steps), strict=True):
+            previews = (self.scope.preview(kind, gherkin.text) for kind in kinds)
+            if preview := next(filter(None, previews), None):
+                definition, captured = preview
+                function = definition.function
+                filled = function.leading[:captured] if isinstance(captured, int) else captured
+                names += [name for name in function.required if name not in filled and name not in provided]
+                if definition.target_fixture:
+                    provided.add(definition.target_fixture)
+        return tuple(dict.fromkeys(names))
+
+
+def kinds_of(steps: Iterable[GherkinStep]) -> Iterator[Kinds]:
+    """`*` continues the kind before it. Where it opens a scenario or Background, any kind will do."""
+    kind = section = None
+    opening = True
+    for step in steps:
+        if step.background != section:
+            section, opening = step.background, True
+        if step.type in _KINDS:
+            kind, opening = _KINDS[step.type], False
+        yield (kind, None) if opening and kind else (kind,)
+
+
+def with_kinds(steps: Iterable[Step]) -> Iterator[tuple[Step, GherkinStep, Kinds]]:
+    """The Gherkin steps among them."""
+    pairs = [(step, step.gherkin) for step in steps if step.gherkin]
+    for (step, gherkin), kinds in zip(pairs, kinds_of(gherkin for _, gherkin in pairs), strict=True):
+        yield step, gherkin, kinds

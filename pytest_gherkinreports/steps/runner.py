@@ -1,0 +1,223 @@
+"""Runs one scenario, direct or bound, and records its hooks and steps."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import pluggy
+import pytest
+from msgspec.structs import replace
+
+from ..internals.bdd import Scenario as BddScenario
+from ..internals.bdd import Step as BddStep
+from ..internals.bdd import inject_fixture
+from ..internals.fixtures import forget_target_fixture
+from ..model.results import Step
+from ..recording.attempt import Recording
+from ..recording.classes import mark_as_input
+from ..recording.outcomes import status_of
+from ..recording.phases import TestRecording
+from .arguments import step_arguments
+from .hooks import HookDefinition
+from .plan import Kinds, Plan, with_kinds
+from .scopes import Found
+from .unmatched import flag_unrun, mention, objection
+
+
+class StepRunner:
+    """Runs Gherkin steps. With `scenario`, pytest-bdd's object, it also fires the hooks in `heard`."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        request: pytest.FixtureRequest,
+        scenario: BddScenario | None = None,
+        heard: Mapping[str, pluggy.HookCaller] | None = None,
+    ) -> None:
+        self.plan = plan
+        self.request = request
+        self.scenario = scenario
+        self._heard = heard or {}
+        self.rewritten = False
+
+    def fire(self, name: str, **arguments: Any) -> None:
+        __tracebackhide__ = True
+        if self.scenario and name in self._heard:
+            self._heard[name](
+                request=self.request, feature=self.scenario.feature, scenario=self.scenario, **arguments
+            )
+
+    def run_step(self, step: Step, kinds: Kinds, bdd_step: BddStep | None = None) -> None:
+        __tracebackhide__ = True
+        found = self._find(step, kinds, bdd_step)
+        definition = found.entry.definition
+        if self._heard and bdd_step:
+            self._call_with_hooks(step, found, bdd_step)
+        else:
+            assert step.gherkin is not None
+            positional, named = step_arguments(found, step.gherkin, bdd_step, self.request)
+            result = definition.function.call(
+                self.request, positional, named, bool(definition.target_fixture)
+            )
+            self._provide(definition.target_fixture, result)
+
+    def _find(self, step: Step, kinds: Kinds, bdd_step: BddStep | None) -> Found:
+        __tracebackhide__ = True
+        try:
+            found = self.plan.find(kinds, self._text(step, bdd_step))
+        except Exception as error:  # from a type or parser of the user's
+            mark_as_input(error)
+            raise
+        if len(found) != 1 and (refusal := objection(self.plan, step, kinds, found)):
+            if not found:
+                self.fire("step_func_lookup_error", step=bdd_step, exception=refusal)
+            raise refusal
+        step.matches = (found[0].match,)
+        return found[0]
+
+    def _call_with_hooks(self, step: Step, found: Found, bdd_step: BddStep) -> None:
+        __tracebackhide__ = True
+        definition, before = found.definition, step.gherkin
+        given: dict[str, Any] = {
+            "step": bdd_step,
+            "step_func": definition.function.target,
+            "step_func_args": {},
+        }
+        self.fire("before_step", **given)
+        try:
+            text = self._text(step, bdd_step)
+            if step.gherkin is not before:
+                found = Found(found.entry, definition.match(text) or ((), found.captured[1]))
+                step.matches = (found.match,)
+            assert step.gherkin is not None
+            positional, named = step_arguments(found, step.gherkin, bdd_step, self.request)
+            given["step_func_args"] = named
+            self.fire("before_step_call", **given)
+            result = definition.function.call(
+                self.request, positional, named, bool(definition.target_fixture)
+            )
+        except (Exception, pytest.fail.Exception) as exception:
+            self.fire("step_error", exception=exception, **given)
+            raise
+        self._provide(definition.target_fixture, result)
+        self.fire("after_step", **given)
+
+    def _text(self, step: Step, bdd_step: BddStep | None) -> str:
+        """The step's text, which a hook may have rewritten on pytest-bdd's object."""
+        assert step.gherkin is not None
+        if bdd_step and bdd_step.name != step.gherkin.text:
+            template = step.gherkin.template or step.gherkin.text
+            step.gherkin = replace(step.gherkin, text=bdd_step.name, template=template)
+            self.rewritten = True
+        return step.gherkin.text
+
+    def _provide(self, target_fixture: str | None, value: object) -> None:
+        if target_fixture is not None:
+            self.request.addfinalizer(partial(forget_target_fixture, self.request.node, target_fixture))
+            inject_fixture(self.request, target_fixture, value)
+
+
+def run_scenario(runner: StepRunner, recording: TestRecording) -> None:
+    """Runs the hooks and steps. Whatever happens around them is recorded on pytest's own phases."""
+    __tracebackhide__ = True
+    setup, call = recording.phases["setup"], recording.phases["call"]
+    recording.take_output(call)
+    recording.open_step = setup
+    try:
+        runner.fire("before_scenario")
+    except BaseException as exception:
+        recording.blame(setup, exception)
+        raise
+    finally:
+        recording.take_output(setup)
+    recording.scenario_began = True
+    try:
+        _run_hooks_and_steps(runner, recording)
+    finally:
+        if runner.rewritten:
+            recording.scenario = replace(runner.plan.pickle.scenario, as_written=False)
+        recording.begin(call)
+        try:
+            runner.fire("after_scenario")
+        except BaseException as exception:
+            recording.blame(call, exception, default_class="reset")
+            raise
+
+
+def _run_hooks_and_steps(runner: StepRunner, recording: TestRecording) -> None:
+    __tracebackhide__ = True
+    plan = runner.plan
+    bdd_steps = runner.scenario.steps if runner.scenario else None
+    if bdd_steps is not None and [each.line_number for each in bdd_steps] != [
+        each.line for each in plan.pickle.steps
+    ]:
+        # A hook added or removed steps, or pytest-bdd runs the Background of a scenario without any.
+        recording.scenario_steps = plan.blank_steps(plan.source.steps_like(bdd_steps, plan.pickle))
+        runner.rewritten = True
+    steps = recording.scenario_steps
+    hooks = list(zip(plan.hooks, (step for step in steps if step.hook_id), strict=True))
+    try:
+        for hook, step in hooks:
+            if hook.kind == "before":
+                _run_hook(hook, step, runner.request, recording)
+        for index, (step, _, kinds) in enumerate(with_kinds(steps)):
+            recording.begin(step)
+            try:
+                runner.run_step(step, kinds, bdd_steps[index] if bdd_steps else None)
+            except BaseException as exception:
+                recording.finish(step, exception)
+                raise
+            recording.finish(step)
+    except BaseException as exception:
+        _pass_over(plan, recording, steps, exception)
+        _run_after_hooks(hooks, runner.request, recording, exception)
+        raise
+    _run_after_hooks(hooks, runner.request, recording, None)
+
+
+def _pass_over(plan: Plan, recording: Recording, steps: list[Step], cause: BaseException) -> None:
+    """Matches the steps that `cause` kept from running. After a failure, those that could not run say so."""
+    status = status_of(cause)
+    if status in ("skipped", "xfailed"):
+        plan.match_unrun(steps)
+    elif (later := flag_unrun(plan, recording, steps)) and status != "failed":
+        mention(cause, plan, later)
+
+
+def _run_hook(hook: HookDefinition, step: Step, request: pytest.FixtureRequest, recording: Recording) -> None:
+    __tracebackhide__ = True
+    recording.begin(step)
+    try:
+        hook.function.call(
+            request, (), {name: request.getfixturevalue(name) for name in hook.function.required}
+        )
+    except BaseException as exception:
+        recording.finish(step, exception)
+        raise
+    recording.finish(step)
+
+
+def _run_after_hooks(
+    hooks: list[tuple[HookDefinition, Step]],
+    request: pytest.FixtureRequest,
+    recording: Recording,
+    earlier: BaseException | None,
+) -> None:
+    """Runs them all. Raises what one raised, if that weighs more than what came earlier."""
+    __tracebackhide__ = True
+    worst = earlier
+    for hook, step in hooks:
+        if hook.kind == "after":
+            try:
+                _run_hook(hook, step, request, recording)
+            except (KeyboardInterrupt, pytest.exit.Exception):
+                raise
+            except BaseException as exception:
+                if worst is None or (step.failing and status_of(worst) in ("skipped", "xfailed")):
+                    worst = exception
+                elif step.failing and step.error:
+                    worst.add_note(f"Also failed: the after_scenario hook {step.name}: {step.error.headline}")
+    if worst is not earlier and worst is not None:
+        raise worst from worst.__cause__

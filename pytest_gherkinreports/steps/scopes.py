@@ -1,0 +1,115 @@
+"""Which definitions and hooks a scenario sees, and which definition wins."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+from ..model.results import Match
+from .definitions import Captured, StepDefinition
+from .hooks import HookDefinition
+from .index import Entry, Index
+from .words import words_of
+
+Result = TypeVar("Result")
+
+
+class Shelf:
+    """The definitions and hooks of one owner: a pytest node, or a steps/ folder."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.hooks: list[HookDefinition] = []
+        self._index: Index | None = None
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        self._index = None
+
+    def candidates(self, words: frozenset[str]) -> list[Entry]:
+        if self._index is None:
+            self._index = Index(self.entries)
+        return self._index.candidates(words)
+
+
+class Found(NamedTuple):
+    entry: Entry
+    captured: Captured
+
+    @property
+    def definition(self) -> StepDefinition:
+        return self.entry.definition
+
+    @property
+    def match(self) -> Match:
+        return Match(self.entry.definition.record.id, self.captured[0])
+
+
+class Scope:
+    """What the scenarios of one file or class see."""
+
+    def __init__(self, tiers: list[list[Shelf]], bound: bool, fails_ambiguous: bool) -> None:
+        """The nearest tier comes first. The shelves of a tier are one scope, and may fill up later."""
+        self._tiers = tiers
+        self._bound = bound
+        self.fails_ambiguous = fails_ambiguous
+
+    def find(self, kind: str | None, text: str) -> list[Found]:
+        """The definition to run, followed by any others that make the step ambiguous."""
+        words = words_of(text)
+        for tier in self._tiers:
+            found = [
+                Found(entry, captured)
+                for shelf in tier
+                if shelf.entries
+                for entry in shelf.candidates(words)
+                if (kind is None or entry.definition.kind in (kind, None))
+                and (captured := entry.definition.match(text))
+            ]
+            if found:
+                return found if len(found) == 1 else self._contenders(found)
+        return []
+
+    def _contenders(self, found: list[Found]) -> list[Found]:
+        found.sort(key=lambda each: each.entry.rank, reverse=True)
+        local = [each for each in found if each.entry.local]
+        if local and (found[0].entry.local or not self._bound):
+            found = local
+        distinct: list[Found] = []
+        for each in found:
+            if not any(each.definition.is_same_function(other.definition) for other in distinct):
+                distinct.append(each)
+        return distinct
+
+    def preview(self, kind: str | None, text: str) -> tuple[StepDefinition, int | list[str]] | None:
+        """The definition that find() will most likely give, and what it captures. Runs no converter."""
+        words = words_of(text)
+        for tier in self._tiers:
+            entries = [entry for shelf in tier for entry in shelf.candidates(words)]
+            for entry in sorted(entries, key=lambda each: (each.local, each.rank), reverse=True):
+                if kind is None or entry.definition.kind in (kind, None):
+                    names = guarded(entry.definition.names_captured, text)
+                    if names is not None:
+                        return entry.definition, names
+        return None
+
+    def definitions(self) -> Iterator[StepDefinition]:
+        return (entry.definition for tier in self._tiers for shelf in tier for entry in shelf.entries)
+
+    def hooks(self) -> list[HookDefinition]:
+        """The outermost first, and those of one scope in the order of their definition."""
+        found: dict[object, HookDefinition] = {}
+        for tier in reversed(self._tiers):
+            for hook in sorted(
+                (hook for shelf in tier for hook in shelf.hooks), key=lambda hook: hook.number
+            ):
+                found.setdefault(hook.identity, hook)
+        return list(found.values())
+
+
+def guarded(match: Callable[..., Result], *arguments: object) -> Result | None:
+    """For a step that is not being run: a parser of the user's that raises then counts as no match."""
+    try:
+        return match(*arguments)
+    except Exception:
+        return None
