@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import errno
 import re
-from collections.abc import Collection, Iterator, Sequence
-from itertools import islice, takewhile
+from collections.abc import Collection, Sequence
+from itertools import takewhile
 from typing import TypeVar
 
 import pytest
@@ -62,6 +62,7 @@ _UNREACHABLE = frozenset({errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH,
 _BROWSER_NETWORK = (
     r"net::ERR_|NS_ERROR_(?:NET_|CONNECTION_|UNKNOWN_HOST)|about:neterror|Could not connect to"
     r"|\bE(?:CONNREFUSED|CONNRESET|NOTFOUND|AI_AGAIN|TIMEDOUT|HOSTUNREACH)\b|socket hang up"
+    r"|timeout: Timed out receiving message from renderer"  # Selenium's page load
     r"|^(?:Page\.goto|APIRequestContext\.\w+): (?:Timeout|Request timed out|.*certificate)"
 )
 # Connection exception, failed login, no such database, too many connections, server shutting down.
@@ -75,19 +76,6 @@ def mark_as_input(exception: E) -> E:
     return exception
 
 
-def causes_of(exception: BaseException) -> Iterator[BaseException]:
-    """The chain as Python prints it, nearest first. It ends where it would repeat."""
-    seen = {id(exception)}
-    while True:
-        cause = exception.__cause__
-        if cause is None and not exception.__suppress_context__:
-            cause = exception.__context__
-        if cause is None or id(cause) in seen:
-            return
-        seen.add(id(cause))
-        yield (exception := cause)
-
-
 def family_of(exception: BaseException) -> list[BaseException]:
     """The exception, the members of a group, and their causes: those that say most come first."""
     family: dict[int, BaseException] = {}
@@ -95,7 +83,9 @@ def family_of(exception: BaseException) -> list[BaseException]:
     while waiting and len(family) < CHAIN_LIMIT:
         if id(each := waiting.pop()) not in family:
             family[id(each)] = each
-            waiting += islice(causes_of(each), 1)
+            cause = each.__cause__ if each.__suppress_context__ else each.__context__
+            if cause is not None:
+                waiting.append(cause)
             if isinstance(each, BaseExceptionGroup):
                 waiting += reversed(each.exceptions[:CHAIN_LIMIT])
     return list(family.values())

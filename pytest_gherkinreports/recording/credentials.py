@@ -14,13 +14,10 @@ from urllib.parse import unquote, unquote_plus
 from .needles import Span
 
 # Each name of a secret field holds one of these. Text with none of them is not searched further.
-_CUES = (
-    "passw", "passphrase", "pwd", "secret", "token", "auth", "cookie", "credential", "jwt",
-    "_key", "-key", "ikey", "sskey", "atekey", "signature",
-)  # fmt: skip
+_CUES = ("pass", "pwd", "secret", "token", "auth", "cookie", "credential", "jwt", "key", "signature")
 _SECRET_WORD = r"[a-z]*(?:password|passwd|passphrase|secret|token|apikey)|credentials?|jwt"
 _SECRET_FIELD = (
-    rf"(?:^| )(?:{_SECRET_WORD}|pwd|authorization|cookie|x (?:[a-z]+ )*auth|(?:amz|goog) signature"
+    rf"(?:^| )(?:{_SECRET_WORD}|pass|pwd|authorization|cookie|x (?:[a-z]+ )*auth|(?:amz|goog) signature"
     r"|(?:api|access|secret|private|auth|app|client|subscription|functions|signing|encryption) ?key)"
     r"(?: (?:confirm|confirmation|repeat|again|hash|value|new|old))?$"
 )
@@ -29,10 +26,12 @@ _SECRET_VARIABLE = (
     r"|(?:^| )(?:pass|auth|cookie)$| (?:pwd|pw|pat|key)$|^sshpass$"
 )
 _ABOUT_A_SECRET = (
-    r" (?:file|path|dir|name|type|user|username|header|ttl|timeout|expiry|length|endpoint|host|backend|provider)$"
+    r" (?:file|path|dir|name|type|user|username|header|ttl|timeout|expiry|length)$"
+    r"| (?:endpoint|host|backend|provider)$"
     r"|token ur[il]$|(?:public|cache|project|sort|partition|primary|gpg) key$"
 )
 
+_LOWER_CASE = bytes(range(256)).lower()
 _NAME_LIMIT = 64
 _NAME_START = r"[\w-]*\Z"
 _QUOTE = r"""(?P<prefix>[bfru]{0,2})(?P<quote>\\{0,3}["'])"""
@@ -97,7 +96,9 @@ class Credentials:
         self._listed = [name.lower() for name in names]
         stems = (max(re.split(r"[*?]|\[.*\]", name), key=len) for name in self._listed)
         self._cues = (*_CUES, *filter(None, stems))
-        self._all_cues = (*self._cues, "://", "bearer ")
+        self._record_cues = (*self._cues, "://", "bearer ")
+        alphabet = "".join(self._record_cues).encode()
+        self._other_bytes = bytes(byte for byte in range(256) if _LOWER_CASE[byte] not in alphabet)
 
     def is_secret_variable(self, name: str) -> bool:
         words = _words(name)
@@ -110,8 +111,12 @@ class Credentials:
     def _is_listed(self, name: str) -> bool:
         return any(fnmatchcase(name.lower(), pattern) for pattern in self._listed)
 
-    def may_be_in(self, lowered: str) -> bool:
-        return any(map(lowered.__contains__, self._all_cues))
+    def may_be_in(self, record: bytes) -> bool:
+        """Looks at a whole record, as MessagePack. Without the bytes that no cue has, it is half as long."""
+        # Each record has these two strings of the model, which hold the cues "pass" and "key".
+        rest = record.replace(b"\xa6passed", b"").replace(b"\xa7keyword", b"")
+        text = rest.translate(_LOWER_CASE, self._other_bytes).decode("utf-8", "ignore")
+        return any(map(text.__contains__, self._record_cues))
 
     def in_value(self, name: str, value: str) -> Iterator[Span]:
         """The secret parts of the value of a header or field."""
@@ -173,7 +178,7 @@ def _values(text: str, at: int, name: str, separator: str, lead: str, is_code: b
     elif strings := list(_strings(text, at)):
         yield from (span for span in strings if separator != "colon" or is_distinctive(text[slice(*span)]))
     elif separator == "keyed":
-        yield from bare(r"\d+(?=\s*[,}])")
+        yield from bare(r"\d+(?=\s*[,}])") if name != "pass" else ()  # beside "fail", it is a count
     elif separator == "equals" and not is_code:
         yield from bare(r"""(?![<{\[(])[^\s&"'<>;\\]*[^\s&"'<>;\\,)]""")
     elif separator == "colon":
@@ -182,13 +187,19 @@ def _values(text: str, at: int, name: str, separator: str, lead: str, is_code: b
         elif spans := bare(r"(?i:digest|oauth|aws4-hmac-sha256) +\w+=[^\r\n]+|(?i:bearer) +" + _TOKEN):
             yield from spans
         elif not is_code:
-            # "Authorization: admins only" and "Invalid token: expired" are prose.
-            spans = bare(rf"""(?:{_SCHEME})?[^\s"'\\]++(?=[ \t]*(?:[\r\n"'\\]|\Z))""")
-            yield from (span for span in spans if _is_unlike_prose(text[slice(*span)].split()[-1]))
+            spans = bare(rf"""(?:{_SCHEME})?[^\s"'\\]*[^\s"'\\.,;:)]""")
+            yield from (span for span in spans if not _is_prose(text, span, name, lead))
 
 
-def _is_unlike_prose(word: str) -> bool:
-    return is_distinctive(word.rstrip(".,;:!?)"))
+def _is_prose(text: str, span: Span, name: str, lead: str) -> bool:
+    """Such as "Authorization: admins only" and "Scenario: Expired token: re-authenticate"."""
+    *scheme, word = text[slice(*span)].split()
+    if not is_distinctive(word):
+        return True
+    if not word.replace("-", "").isalpha():
+        return False
+    is_technical = scheme or not name.isalpha() or not lead.rpartition("\n")[2].strip(" <>")
+    return not (is_technical and text[span[1] : span[1] + 1] in "\r\n\"'\\")
 
 
 def _strings(text: str, at: int) -> Iterator[Span]:

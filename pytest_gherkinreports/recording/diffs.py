@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import islice
 from typing import Any, NamedTuple
@@ -38,7 +38,7 @@ def diff_of(actual: object, expected: object) -> Diff:
     if isinstance(actual, str) and isinstance(expected, str) and ("\n" in actual or "\n" in expected):
         old, new = _visible(expected), _visible(actual)
     else:
-        old, new = _Printer().text(expected), _Printer().text(actual)
+        old, new = _Printer().text(expected, actual), _Printer().text(actual)
     changes = list(islice(_changes(actual, expected, "", 0, iter(range(ITEM_LIMIT))), CHANGE_LIMIT + 1))
     if len(changes) > CHANGE_LIMIT:
         changes[-1] = Change("[… more differences cut …]", "…", "…")
@@ -78,7 +78,7 @@ def _shape(value: Any) -> _Shape | None:
             kind, brackets, pairs = "members", "{}", ((member, member) for member in value)
         else:
             return None
-        opening, closing = brackets
+        opening, closing = brackets[0], brackets[1]
         if type(value) not in (dict, list, tuple, set):
             opening, closing = f"{name}({opening}", f"{closing})"
         return _Shape(kind, opening, closing, dict(islice(pairs, ITEM_LIMIT)), len(value))
@@ -106,14 +106,17 @@ class _Printer:
         self._characters_left = SIDE_LIMIT * 25
         self._open: list[int] = []
 
-    def text(self, value: object) -> str:
-        return "\n".join(self._lines(value, "", ""))
+    def text(self, value: object, other: object = _MISSING) -> str:
+        """A matcher such as approx() or ANY is shown as the part of `other` that it accepts."""
+        return "\n".join(self._lines(value, other, "", ""))
 
-    def _lines(self, value: object, label: str, comma: str) -> Iterator[str]:
+    def _lines(self, value: object, other: object, label: str, comma: str) -> Iterator[str]:
         indent = "  " * len(self._open)
         self._items_left -= 1
         shape = _shape(value)
-        if not shape or not shape.items:
+        if not shape and other is not _MISSING and type(other) is not type(value) and are_equal(other, value):
+            yield from self._lines(other, _MISSING, label, comma)
+        elif not shape or not shape.items:
             text = safe_repr(value)
             self._characters_left -= len(text)
             yield f"{indent}{label}{text}{comma}"
@@ -122,17 +125,18 @@ class _Printer:
         else:
             yield f"{indent}{label}{shape.opening}"
             self._open.append(id(value))
-            yield from self._items(shape)
+            yield from self._items(shape, _shape(other))
             self._open.pop()
             yield f"{indent}{shape.closing}{comma}"
 
-    def _items(self, shape: _Shape) -> Iterator[str]:
+    def _items(self, shape: _Shape, other: _Shape | None) -> Iterator[str]:
         shown = 0
         for key in _in_order(shape.kind, shape.items):
             if self._items_left <= 0 or self._characters_left <= 0:
                 break
             label = f"{safe_repr(key)}: " if shape.kind == "keys" else f"{key}=" * (shape.kind == "fields")
-            yield from self._lines(shape.items[key], label, ",")
+            counterpart = other.items.get(key, _MISSING) if other else _MISSING
+            yield from self._lines(shape.items[key], counterpart, label, ",")
             shown += 1
         if shown < shape.size:
             yield f"{'  ' * len(self._open)}[… {shape.size - shown:,} items cut …]"
@@ -155,7 +159,9 @@ def _changes(
         return
     new, old = _shape(actual), _shape(expected)
     found = False
-    if new and old and new.opening == old.opening and new.kind == old.kind and depth < DEPTH_LIMIT:
+    if isinstance(actual, tuple) and isinstance(expected, tuple) and type(actual) is not type(expected):
+        new, old = _shape(tuple(actual)), _shape(tuple(expected))
+    if new and old and _are_alike(new, old) and depth < DEPTH_LIMIT:
         for key in _in_order(old.kind, old.items | new.items):
             sides = new.items.get(key, _MISSING), old.items.get(key, _MISSING)
             for change in _changes(*sides, _path(path, key, old.kind), depth + 1, fuel):
@@ -163,6 +169,12 @@ def _changes(
                 yield change
     if path and not found:
         yield Change(path, _brief(expected), _brief(actual))
+
+
+def _are_alike(new: _Shape, old: _Shape) -> bool:
+    """Whether they could be equal. A list never equals a tuple, nor a record one of another class."""
+    same_class = new.opening == old.opening or old.kind != "fields"
+    return new.kind == old.kind and new.opening[-1] == old.opening[-1] and same_class
 
 
 def _path(above: str, key: object, kind: str) -> str:
@@ -198,12 +210,25 @@ def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, list[str]]]:
     for start in range(0, max(len(gone), len(come)), _ALIGNED_LINES):
         left, right = gone[start : start + _ALIGNED_LINES], come[start : start + _ALIGNED_LINES]
         for tag, a, b, c, d in SequenceMatcher(None, left, right).get_opcodes():
-            runs += [(" ", left[a:b])] if tag == "equal" else [("-", left[a:b]), ("+", right[c:d])]
+            if tag == "equal":
+                runs.append((" ", left[a:b]))
+            elif b - a == d - c == 1:
+                runs += zip("-+", _from_the_difference(left[a], right[c]), strict=True)
+            else:
+                runs += [("-", left[a:b]), ("+", right[c:d])]
     runs.append((" ", old[len(old) - tail :]))
     return (run for run in runs if run[1])
 
 
-def _common_start(old: list[str], new: list[str]) -> int:
+def _from_the_difference(old: str, new: str) -> list[list[str]]:
+    """Lines that are too long lose their equal start, so that cutting their middle spares the difference."""
+    equal = _common_start(old, new) - LINE_LIMIT // 10 if max(len(old), len(new)) > LINE_LIMIT else 0
+    return [
+        [f"[… {equal:,} equal characters cut …] {line[equal:]}" if equal > 0 else line] for line in (old, new)
+    ]
+
+
+def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
     differing = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(differing, min(len(old), len(new)))
 

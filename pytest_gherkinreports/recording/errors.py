@@ -44,7 +44,7 @@ class ErrorDescriber:
     def describe(self, exception: BaseException, *, default_class: str = "unclassified") -> Error:
         """Never raises, whatever the exception's own code does."""
         error = self._describe_one(exception, is_cause=False)
-        relatives = _attempt(lambda: family_of(exception)[1:], [])
+        relatives: list[BaseException] = _attempt(lambda: family_of(exception)[1:], [])
         # The root of a long chain says more than its middle.
         shown = relatives if len(relatives) <= CAUSE_LIMIT else relatives[: CAUSE_LIMIT - 1] + relatives[-1:]
         causes = [self._describe_one(each, is_cause=True) for each in shown]

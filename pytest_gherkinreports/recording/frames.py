@@ -25,6 +25,8 @@ _STATEMENT_LINES = 6
 Owner = Literal["user", "library", "runner", "ours"]
 
 _OUR_PACKAGE = __name__.partition(".")[0]
+# These wrap HTTP and SQL clients and only pass calls on, so what rises from them is the client's.
+_RECORDERS = f"{__package__}.evidence."
 _RUNNER_PACKAGES = frozenset({"_pytest", "pytest", "pluggy", "pytest_bdd"})
 
 
@@ -49,7 +51,8 @@ def calls_of(exception: BaseException) -> list[Call]:
     calls = []
     entry = exception.__traceback__
     while entry:
-        calls.append(Call(entry, module_of(entry.tb_frame), owner_of(entry.tb_frame)))
+        if not (module := module_of(entry.tb_frame)).startswith(_RECORDERS):
+            calls.append(Call(entry, module, owner_of(entry.tb_frame)))
         entry = entry.tb_next
     return calls
 

@@ -121,7 +121,7 @@ class Masker:
             return False
         if self._reveal:
             return True
-        if self._found.values or self._credentials.may_be_in(data.lower().decode("latin-1")):
+        if self._found.values or self._credentials.may_be_in(data):
             return False
         if not self._known.values:
             return True

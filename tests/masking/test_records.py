@@ -1,0 +1,131 @@
+"""Masking a whole part of the model keeps it consistent."""
+
+import json
+
+import msgspec
+import pytest
+from gherkin import Compiler, Parser
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_gherkinreports.model.documents import Document
+from pytest_gherkinreports.model.evidence import Change, Diff, Error, Exchange, Frame
+from pytest_gherkinreports.model.results import Argument, Attempt, Match, Step, Test
+from pytest_gherkinreports.recording.masking import Masker, mask
+
+SOURCE = """Feature: Shop
+  Scenario: Pay
+    Given the key Tr0ub4dor opens 3 doors
+  Scenario: Look
+    Given a window
+"""
+
+
+@pytest.fixture
+def masker():
+    return Masker([], reveal=False)
+
+
+def parse():
+    parsed = {**Parser().parse(SOURCE), "uri": "shop.feature"}
+    document = Document(parsed, SOURCE)
+    return document.feature, [document.pickle(each) for each in Compiler().compile(parsed)]
+
+
+def ran(*steps, scenario=None, **attempt):
+    return Test("scenario", "a::b", "a", [Attempt("failed", 1, 1, list(steps), **attempt)], scenario=scenario)
+
+
+def test_a_masked_step_keeps_its_arguments_and_leaves_the_shared_one_alone(masker):
+    mask("Tr0ub4dor")
+    pay, look = parse()[1]
+    arguments = (Argument("Tr0ub", 8), Argument("3", 24, "int"), Argument())
+    step = Step("step", "passed", gherkin=pay.steps[0], matches=(Match("d", arguments),))
+
+    masked = masker.record(ran(step, scenario=pay.scenario))
+
+    new = masked.last.steps[0]
+    assert new.gherkin.text == "the key *** opens 3 doors"
+    assert new.matches[0].arguments == (Argument("***", 8), Argument("3", 18, "int"), Argument())
+    assert not masked.scenario.as_written
+    assert not masker.record(pay).scenario.as_written
+    assert (pay, look) == tuple(parse()[1])
+    assert masker.record(look) is look
+
+
+def test_a_secret_in_the_output_leaves_the_scenario_as_written(masker):
+    mask("Tr0ub4dor")
+    look = parse()[1][1]
+    masked = masker.record(
+        ran(Step("step", gherkin=look.steps[0], stdout="Tr0ub4dor"), scenario=look.scenario)
+    )
+    assert masked.last.steps[0].stdout == "***"
+    assert masked.scenario is look.scenario
+
+
+def test_the_document_keeps_its_structure_and_ids(masker):
+    mask(["Tr0ub4dor", "1", "steps", "shop", "Given"])
+    feature = parse()[0]
+    masked = masker.record(feature)
+    assert json.loads(masked.document) == json.loads(feature.document.replace(b"Tr0ub4dor", b"***"))
+    assert "Tr0ub4dor" not in masked.source
+    assert masked.uri == "shop.feature"
+
+
+def test_words_of_the_model_are_no_secrets(masker):
+    mask(["failed", "step", "scenario", "assertion"])
+    masked = masker.record(ran(Step("step", "failed", error=Error("E", "failed", "assertion"))))
+    assert masked == ran(Step("step", "failed", error=Error("E", "***", "assertion")))
+
+
+def test_a_value_from_an_exchange_is_masked_throughout_its_test_only(masker):
+    exchange = Exchange(
+        "POST",
+        "http://shop/login",
+        0,
+        request_headers=(("Authorization", "Bearer opaque-credential"), ("Accept", "*/*")),
+        request_body="user=ann&password=Tr0ub%264dor",
+        response_headers=(("Set-Cookie", "sid=0123456789; Path=/"),),
+    )
+    earlier = Step("step", stdout="opaque-credential, Tr0ub&4dor, 0123456789, ann")
+
+    masked = masker.record(ran(earlier, Step("step", exchanges=(exchange,)))).last.steps
+
+    assert masked[0].stdout == "***, ***, ***, ann"
+    assert masked[1].exchanges[0].request_headers == (("Authorization", "Bearer ***"), ("Accept", "*/*"))
+    assert masked[1].exchanges[0].response_headers == (("Set-Cookie", "sid=***; Path=/"),)
+    assert masker.record(ran(earlier)) == ran(earlier)
+
+
+def test_changes_and_properties_are_masked_by_name(masker):
+    diff = Diff("", "", changes=(Change("user.password", "'a'", None), Change("user.name", "'a'", "'b'")))
+    masked = masker.record(ran(Step("step", error=Error("E", "", diff=diff)), properties=(("token", "a"),)))
+    assert masked.last.steps[0].error.diff.changes == (Change("user.password", "***", None), diff.changes[1])
+    assert masked.last.properties == (("token", "***"),)
+
+
+def test_source_code_loses_literals_but_not_names(masker):
+    source = (
+        "login(password=password, token=get_token())",
+        'login(password="abc")',
+        "def f(token: Token42):",
+    )
+    masked = masker.record(Frame("a.py", 1, source=source))
+    assert masked.source == (source[0], 'login(password="***")', source[2])
+
+
+def test_thousands_of_values(masker):
+    values = mask([f"value-{number:05}-é" for number in range(3000)])
+    clean = ran(Step("step", stdout="value-03000-é"))
+    assert masker.record(clean) is clean
+    assert masker.record(ran(Step("step", stdout=f"a {values[1234]} b"))).last.steps[0].stdout == "a *** b"
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.text(st.characters(), min_size=4).filter(lambda text: len(text.strip()) >= 4), st.text(), st.text())
+def test_any_value_goes_and_the_rest_can_be_encoded(value, before, after):
+    masker = Masker([], reveal=False)
+    mask(value)
+    masked = masker.record(ran(Step("step", log=before + value + after)))
+    assert value not in masked.last.steps[0].log or "*" in value
+    assert msgspec.json.encode(masked)

@@ -1,0 +1,243 @@
+"""What is a secret in a piece of text, and what is not."""
+
+import base64
+import html
+import json
+import pprint
+import urllib.parse
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_gherkinreports.model.evidence import Error
+from pytest_gherkinreports.model.wording import cut
+from pytest_gherkinreports.recording.masking import Masker, mask
+from pytest_gherkinreports.recording.needles import Needles
+
+AWKWARD = 'p@ss "wörd"/it\'s\\9&<x>'
+
+
+@pytest.fixture
+def masker():
+    return Masker([], reveal=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("postgresql://app:s3cr@t@db:5432/shop", "postgresql://app:***@db:5432/shop"),
+        ("redis://:pw@cache", "redis://:***@cache"),
+        ("GET /a?q=1&access_token=abc&x=2", "GET /a?q=1&access_token=***&x=2"),
+        ("'/a?apiKey=abc'", "'/a?apiKey=***'"),
+        ("/a?x=1&amp;X-Amz-Signature=ab12", "/a?x=1&amp;X-Amz-Signature=***"),
+        ("password=a%26b&user=ann", "password=***&user=ann"),
+        ("user%5Bpassword%5D=abc&a=1", "user%5Bpassword%5D=***&a=1"),
+        ("host=db password=abc port=1", "host=db password=*** port=1"),
+        ("Authorization: Bearer abc", "Authorization: Bearer ***"),
+        ("> authorization: Basic YW5uOnB3\n> Accept: */*", "> authorization: Basic ***\n> Accept: */*"),
+        ('Authorization: Digest username="a", response="b"', "Authorization: Digest ***"),
+        ("curl -H 'X-API-Key: k-12345678' /", "curl -H 'X-API-Key: ***' /"),
+        ("send: b'X-Api-Key: k-12345678\\r\\nA: b'", "send: b'X-Api-Key: ***\\r\\nA: b'"),
+        ("sent X-API-Key: k-12345678 to the shop", "sent X-API-Key: *** to the shop"),
+        ("{'Authorization': 'Token abc', 'A': 'b'}", "{'Authorization': 'Token ***', 'A': 'b'}"),
+        ("[('cookie', 'a=1; b=2')]", "[('cookie', 'a=***; b=***')]"),
+        ("Cookie: sid=abc; theme=dark", "Cookie: sid=***; theme=***"),
+        ("Set-Cookie: sid=abc; Path=/; HttpOnly", "Set-Cookie: sid=***; Path=/; HttpOnly"),
+        ("refused Bearer eyJhbGciOi.J9.x1", "refused Bearer ***"),
+        ('{"password": "a\\"b", "user": "ann"}', '{"password": "***", "user": "ann"}'),
+        ('{"refreshToken":"a","pin_token": 1234}', '{"refreshToken":"***","pin_token": ***}'),
+        ('{"user": "ann", "pass": "abc"}', '{"user": "ann", "pass": "***"}'),
+        ('"{\\"password\\": \\"a\\\\\\"b\\", \\"a\\": 1}"', '"{\\"password\\": \\"***\\", \\"a\\": 1}"'),
+        ("{'password': ['a', 'b'], 'c': ['d']}", "{'password': ['***', '***'], 'c': ['d']}"),
+        ('{"token": "abc\n[… 9 characters cut …]', '{"token": "***\n[… 9 characters cut …]'),
+        ("User(name='ann', password='a b')", "User(name='ann', password='***')"),
+        ("where password = 'abc'", "where password = '***'"),
+        ("db:\n  password: hunter2\n", "db:\n  password: ***\n"),
+        ("<password>abc</password><a>b</a>", "<password>***</password><a>b</a>"),
+        ('name="password"\r\n\r\nabc\r\n--b', 'name="password"\r\n\r\n***\r\n--b'),
+        ("İİİ token=abc", "İİİ token=***"),
+        ("http://a:Tr0ub4dor@h failed for Tr0ub4dor", "http://a:***@h failed for ***"),
+    ],
+)
+def test_a_secret_is_known_by_its_place(masker, text, expected):
+    assert masker.text(text) == expected
+    assert masker.text(expected) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'When I enter the password "wrong"',
+        "Scenario: Reset password: happy path",
+        "Feature: Authorization: Basic users cannot delete",
+        "Scenario: Authorization: administrators",
+        "Scenario: Cookie: the banner is shown",
+        "Scenario: Expired token: re-authenticate",
+        "Invalid token: expired",
+        "Unexpected token: '}'",
+        "the bearer of bad news",
+        '{"token_type": "Bearer", "max_tokens": 5, "author": "Ann", "password": null, "sort_key": "a"}',
+        '{"pass": 12, "fail": 0, "passed": "yes", "compass": "north"}',
+        "['user', 'password', 'email']",
+        "assert token == 'abc'",
+        "http://shop:8080/a@b and http://shop:8080?mail=ann@example.org and ssh://git@host:22/a",
+        'I log in with password=<password> and {"token": "<token>"}',
+        'headers={"Authorization": f"Bearer {token}"}',
+        "TOKENIZERS_PARALLELISM=false",
+        "features/token.feature::Refresh a token::x tests/test_token:12",
+    ],
+)
+def test_ordinary_text_stays_whole(masker, text):
+    assert masker.text(text) == text
+
+
+def test_a_password_that_is_a_word_is_masked_only_in_its_place(masker):
+    text = "postgres://postgres:password@db rejects the password"
+    assert masker.text(text) == "postgres://postgres:***@db rejects the password"
+
+
+def test_basic_authentication_gives_its_password_away(masker):
+    header = base64.b64encode(b"ann:Tr0ub4dor").decode()
+    assert masker.text(f"Tr0ub4dor\nAuthorization: Basic {header}") == "***\nAuthorization: Basic ***"
+
+
+def test_escaped_forms(masker):
+    value = mask(AWKWARD)
+    forms = [
+        value,
+        json.dumps(value)[1:-1],
+        json.dumps(value, ensure_ascii=False)[1:-1],
+        repr(value)[1:-1],
+        ascii(value)[1:-1],
+        repr(value.encode())[2:-1],
+        repr(json.dumps(value))[2:-2],
+        repr(json.dumps(value).encode())[3:-2],
+        urllib.parse.quote(value),
+        urllib.parse.quote(value, safe=""),
+        urllib.parse.quote_plus(value),
+        html.escape(value),
+    ]
+    assert [masker.text(f"a {form} b") for form in forms] == ["a *** b"] * len(forms)
+
+
+def test_what_mask_takes(masker):
+    assert mask("abcd") == "abcd"
+    mask([b"by\xfftes", 4711, {"key": "nested"}, None, "", " ", True])
+    assert (
+        masker.text("xabcdx b'by\\xfftes' 4711 key nested None True") == "x***x b'***' *** key *** None True"
+    )
+
+
+def test_a_very_short_value_is_masked_as_a_whole_word(masker):
+    mask("an")
+    assert masker.text("an ant, pin=an") == "*** ant, pin=***"
+
+
+def test_overlapping_values_leave_no_rest(masker):
+    mask(["abcdef", "defghi", "abcd"])
+    assert masker.text("<abcdefghi>") == "<***>"
+
+
+def test_a_value_of_several_lines_is_masked_when_indented(masker):
+    mask("first-line-1\nsecond-line-2\n")
+    assert masker.text("- first-line-1\n- second-line-2") == "- ***\n- ***"
+
+
+@pytest.mark.parametrize("limit", range(8, 60, 6))
+def test_a_value_that_a_limit_cuts_in_two(masker, limit):
+    secret = mask("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
+    masked = masker.text(cut(secret + "." + secret, limit))
+    assert masked.startswith("***\n[… ")
+    assert masked.endswith(" cut …]\n***")
+
+
+def test_a_value_that_pprint_wraps(masker):
+    secret = mask("correct horse battery staple and some more words")
+    message = masker.record(Error("E", pprint.pformat([secret], width=24))).message
+    assert not any(word in message for word in secret.split())
+
+
+def test_three_dots_in_prose_are_no_cut(masker):
+    mask("test-secret-value")
+    assert masker.text("Running the test... value") == "Running the test... value"
+
+
+@pytest.mark.parametrize(
+    ("name", "is_secret"),
+    [
+        *(
+            (name, True)
+            for name in ("API_TOKEN", "PGPASSWORD", "MYSQL_PWD", "DB_PASS", "STRIPE_KEY", "apiKey")
+        ),
+        *(
+            (name, True)
+            for name in ("AWS_SECRET_ACCESS_KEY", "SECRET_KEY_BASE", "GH_PAT", "SLACK_WEBHOOK_URL")
+        ),
+        *((name, True) for name in ("LISTED", "ACME_ONE")),
+        *(
+            (name, False)
+            for name in ("PWD", "OLDPWD", "SSH_AUTH_SOCK", "TOKENIZERS_PARALLELISM", "XAUTHORITY")
+        ),
+        *((name, False) for name in ("GIT_AUTHOR_NAME", "PASSWORD_FILE", "TOKEN_URL", "SONAR_PROJECT_KEY")),
+        *((name, False) for name in ("KEYBOARD", "GIT_ASKPASS", "MAX_TOKENS", "PASSWORD_STORE_DIR")),
+    ],
+)
+def test_variables_by_name(monkeypatch, name, is_secret):
+    monkeypatch.setenv(name, "some-long-value")
+    masked = Masker(["LISTED", "ACME_*"], reveal=False).text("some-long-value")
+    assert masked == ("***" if is_secret else "some-long-value")
+
+
+def test_variables_set_later_are_learnt_and_kept(masker, monkeypatch):
+    monkeypatch.setenv("A_TOKEN", "12345678")
+    monkeypatch.setenv("B_TOKEN", "7654321")
+    monkeypatch.setenv("DATABASE_URL", "postgres://app:Tr0ub%404dor@db/shop")
+    masker.refresh()
+    monkeypatch.delenv("A_TOKEN")
+    masker.refresh()
+    assert masker.text("12345678 7654321 Tr0ub@4dor db/shop") == "*** 7654321 *** db/shop"
+
+
+def test_listed_names_are_fields_too():
+    assert Masker(["pin"], reveal=False).text('{"pin": "12", "spin": "up"}') == '{"pin": "***", "spin": "up"}'
+
+
+@pytest.mark.parametrize(
+    ("data", "media_type", "is_masked"),
+    [
+        (b"\xe9 Tr0ub4dor", "text/csv; charset=latin-1", True),
+        (b"\0 Tr0ub4dor", "application/problem+json", True),
+        (b"<svg>Tr0ub4dor</svg>", "image/svg+xml", True),
+        (b"a log with Tr0ub4dor", "application/octet-stream", True),
+        (b"\0\1 Tr0ub4dor", "application/octet-stream", False),
+        (b"\x89PNG Tr0ub4dor", "image/png", False),
+        (b"%PDF-1.4 Tr0ub4dor", "application/pdf", False),
+    ],
+)
+def test_attachments_given_as_bytes(masker, data, media_type, is_masked):
+    mask("Tr0ub4dor")
+    expected = data.replace(b"Tr0ub4dor", b"***") if is_masked else data
+    assert masker.attachment(data, media_type, is_text=False) == expected
+
+
+def test_reveal_changes_only_what_cannot_be_encoded():
+    masker = Masker([], reveal=True)
+    mask("Tr0ub4dor")
+    assert masker.text("Tr0ub4dor token=a \udc80") == "Tr0ub4dor token=a \\udc80"
+    assert masker.record(Error("E", "Tr0ub4dor \ud800")).message == "Tr0ub4dor \\ud800"
+    assert masker.attachment(b"Tr0ub4dor", "text/plain", is_text=True) == b"Tr0ub4dor"
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    st.sets(st.text("abc", min_size=4, max_size=12), min_size=60, max_size=120), st.text("abc", max_size=80)
+)
+def test_the_index_finds_what_a_plain_search_does(values, text):
+    needles = Needles()
+    for value in values:
+        needles.add(value)
+    plain = {
+        (at, at + len(value)) for value in values for at in range(len(text)) if text.startswith(value, at)
+    }
+    assert set(needles.find(text, in_failure=False)) == plain
