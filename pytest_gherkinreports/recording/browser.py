@@ -53,7 +53,7 @@ def capture_failure(step: Step) -> None:
             name = "Screenshot at failure" + (f" (page {number})" if number > 1 else "")
             _capture(step, page, name, of_failure=True)
         if len(pages) > PAGES_PER_FAILURE:
-            step.notes += (f"Only {PAGES_PER_FAILURE} of {len(pages)} open pages have a screenshot.",)
+            step.note(f"Only {PAGES_PER_FAILURE} of {len(pages)} open pages have a screenshot.")
 
 
 def attach_playwright_artifacts(report: pytest.TestReport, config: pytest.Config, step: Step) -> None:
@@ -64,7 +64,7 @@ def attach_playwright_artifacts(report: pytest.TestReport, config: pytest.Config
             try:
                 add_attachment(step, path, media_type, path.name)
             except OSError as error:
-                step.notes += (f"{value} was not attached: {error.strerror}.",)
+                step.note(f"{value} was not attached: {error.strerror}.")
 
 
 class _Taken:
@@ -83,7 +83,7 @@ def _capture(step: Step, page: Page, name: str, *, of_failure: bool) -> Awaitabl
     def explain(error: Exception) -> None:
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         at = "" if page.api == "selenium" else f" of {cut(page.handle.url, URL_LIMIT)}"
-        step.notes += (f"No screenshot{at} could be taken: {reason}",)
+        step.note(f"No screenshot{at} could be taken: {reason}")
 
     async def take_async() -> None:
         import asyncio

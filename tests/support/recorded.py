@@ -6,7 +6,7 @@ from pytest_gherkinreports.formats.messages.reader import read
 def record(project, *args):
     """Returns pytest's result, and the tests by name.
 
-    It takes a process of its own, since browsers, database drivers and Django cannot be imported twice in one.
+    It takes a new process, since database drivers and Django cannot be imported twice in one.
     """
     result = project.run("--gherkin-messages=run.ndjson", *args, subprocess=True)
     return result, {name_of(test): test for test in read_tests(project)}

@@ -1,11 +1,11 @@
 from pytest_bdd import given, when
 
-from pytest_gherkinreports import call, expression, mask
+from pytest_gherkinreports import attach, call, expression, mask
 
 
 @given(expression("a customer named {string}"))
 def add_customer(name, shop, password):
-    print(f"{name} has the password {password}")  # The reports show it masked.
+    attach(f"{name} has the password {password}", name="Account")  # The reports show it masked.
     with shop.transaction() as db:
         db.execute("INSERT INTO customers (name, password) VALUES (?, ?)", [name, password])
 

@@ -15,7 +15,7 @@ BODY_CHARACTERS = 32_000
 SQL_CHARACTERS = 4_000
 LINE_SEARCH = 200  # how far a cut moves back to fall between two lines
 
-Record = TypeVar("Record", Exchange, Statement)
+Record = TypeVar("Record")
 _lock = threading.RLock()
 
 

@@ -18,7 +18,7 @@ class Patches:
         self._undo = ExitStack()
         self._waiting: dict[str, Instrument] = {}
         sys.meta_path.insert(0, self)
-        self.on_undo(lambda: self in sys.meta_path and sys.meta_path.remove(self))
+        self.on_undo(lambda: sys.meta_path.remove(self) if self in sys.meta_path else None)
 
     def when_imported(self, name: str, instrument: Instrument) -> None:
         """Importing it here would slow every run, and load it before the user's own set-up."""

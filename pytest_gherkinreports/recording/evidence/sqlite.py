@@ -8,7 +8,6 @@ from __future__ import annotations
 import functools
 import sqlite3
 import sys
-from types import ModuleType
 from typing import Any
 
 from .patches import Patches
@@ -62,13 +61,11 @@ def record_sqlite(patches: Patches) -> None:
                 kwargs["factory"] = _recording(kwargs.get("factory", sqlite3.Connection), Connection)
         return original(*args, **kwargs)
 
-    # conftest.py may have run `from sqlite3 import connect` by now.
-    for name, module in list(sys.modules.items()):
-        if type(module) is ModuleType and name != "_sqlite3" and vars(module).get("connect") is original:
-            patches.replace(module, "connect", connect)
+    for module in (sqlite3, sqlite3.dbapi2):
+        patches.replace(module, "connect", connect)
 
 
-def _recording(factory: Any, recorder: type) -> Any:
+def _recording(factory: Any, recorder: Any) -> Any:
     """The user's class with the recorder beneath it. A factory that is no class is left alone."""
     plain = recorder.__bases__[0]
     if factory is plain:
@@ -79,5 +76,5 @@ def _recording(factory: Any, recorder: type) -> Any:
 
 
 @functools.lru_cache
-def _subclass(factory: type, recorder: type) -> type:
+def _subclass(factory: Any, recorder: Any) -> type:
     return type(factory.__name__, (factory, recorder), {"__module__": factory.__module__})
