@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
 
+from ..model.evidence import Attachment
 from ..model.gherkin import Part
 from .credentials import Credentials, readings, url_passwords
 from .needles import Needles, Span
@@ -50,11 +51,11 @@ class Masker:
         self._reveal = reveal
         self._credentials = Credentials(names)
         self._known = Needles()  # from mask() and the environment, for the rest of the run
-        self._found = Needles()  # from headers, URLs and fields, until their test is recorded
+        self._found = Needles()  # from headers, URLs and fields, for one record
         self._taken = 0  # how many of the values given to mask() are known
         self._environment: dict[Any, Any] = {}
-        self._encode = msgspec.msgpack.Encoder(enc_hook=lambda body: None).encode
-        self._lock = threading.RLock()  # attach() may be called from any thread
+        self._encode = msgspec.msgpack.Encoder().encode
+        self._lock = threading.RLock()
         self.refresh()
 
     def refresh(self) -> None:
@@ -69,37 +70,40 @@ class Masker:
                 self._environment = now
 
     def text(self, text: str) -> str:
-        with self._lock:
-            self._catch_up()
-            count = len(self._found.values)
-            edits = self._edits(text, "prose")
-            return edited(text, edits if len(self._found.values) == count else self._edits(text, "prose"))
-
-    def attachment(self, data: bytes, media_type: str, is_text: bool) -> bytes:
-        if self._reveal or not (is_text or _is_text(data, media_type)):
-            return data
-        text = data.decode("utf-8", "surrogateescape")
-        with self._lock:
-            self._catch_up()
-            spans = self._spans(text, "prose")
-        if not spans:
-            return data
-        return edited(text, [(*span, MASK) for span in spans]).encode("utf-8", "surrogateescape")
+        return self._masked(lambda: edited(text, self.edits(text, "prose")))
 
     def record(self, part: P) -> P:
-        """The part without secrets or lone surrogates. What needs a change is copied, never altered."""
+        """The part without secrets or lone surrogates, in its text attachments too.
+
+        What needs a change is copied, never altered.
+        """
+        with self._lock:
+            self._catch_up()
+            return part if self._is_clean(part) else self._masked(lambda: Rewriter(self).part(part))
+
+    def edits(self, text: str, style: Style, name: str = "") -> list[Edit]:
+        spans = [] if self._reveal or style == "key" else self._spans(text, style, name)
+        edits = [(*span, MASK) for span in spans]
+        if not text.isascii():
+            lone = re.finditer("[\ud800-\udfff]", text)
+            edits = sorted([*edits, *((*each.span(), ascii(each[0])[1:-1]) for each in lone)])
+        return edits
+
+    def edited_body(self, attachment: Attachment) -> bytes | None:
+        if self._reveal or (text := _text_of(attachment)) is None:
+            return None
+        edits = [(*span, MASK) for span in self._spans(text, "prose")]
+        return edited(text, edits).encode("utf-8", "surrogateescape") if edits else None
+
+    def _masked(self, work: Callable[[], V]) -> V:
         with self._lock:
             self._catch_up()
             try:
-                if self._is_clean(part):
-                    return part
-                count = len(self._found.values)
-                masked = Rewriter(self._edits).part(part)
+                masked = work()
                 # A value that was found late may also stand in an earlier string.
-                return masked if len(self._found.values) == count else Rewriter(self._edits).part(part)
+                return work() if self._found.values else masked
             finally:
-                if self._found.values:
-                    self._found = Needles()
+                self._found = Needles()
 
     def _learn_variable(self, name: str, value: str) -> None:
         if len(value) >= SHORTEST_VARIABLE and self._credentials.is_secret_variable(name):
@@ -117,25 +121,17 @@ class Masker:
         """Most records are, and one look at all their strings together tells."""
         try:
             data = self._encode(part)
-        except (UnicodeEncodeError, OverflowError):
-            return False
+        except (UnicodeEncodeError, OverflowError, TypeError):
+            return False  # a lone surrogate, or an attachment's Body
         if self._reveal:
             return True
-        if self._found.values or self._credentials.may_be_in(data):
+        if self._credentials.may_be_in(data):
             return False
         if not self._known.values:
             return True
         text = data.decode("latin-1")
         shortened = "..." in text or "\xe2\x80\xa6" in text or "Skipping " in text or "'\n" in text
         return not (shortened or self._known.may_be_in(text))
-
-    def _edits(self, text: str, style: Style, name: str = "") -> list[Edit]:
-        spans = [] if self._reveal or style == "key" else self._spans(text, style, name)
-        edits = [(*span, MASK) for span in spans]
-        if not text.isascii():
-            lone = re.finditer("[\ud800-\udfff]", text)
-            edits = sorted([*edits, *((*each.span(), ascii(each[0])[1:-1]) for each in lone)])
-        return edits
 
     def _spans(self, text: str, style: Style, name: str = "") -> list[Span]:
         spans = list(self._credentials.find(text, is_code=style == "code"))
@@ -160,13 +156,12 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def _is_text(data: bytes, media_type: str) -> bool:
-    if re.match(_TEXT_TYPE, media_type):
-        return True
-    if re.match(_BINARY_TYPE, media_type) or b"\0" in data:
-        return False
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return False
-    return True
+def _text_of(attachment: Attachment) -> str | None:
+    """None for binary data. Bytes that are not UTF-8 survive the way back."""
+    if attachment.is_text or re.match(_TEXT_TYPE, attachment.media_type):
+        return attachment.body.read().decode("utf-8", "surrogateescape")
+    if re.match(_BINARY_TYPE, attachment.media_type):
+        return None
+    # A log file has no known type, and need not be UTF-8 throughout.
+    data = attachment.body.read()
+    return None if b"\0" in data else data.decode("utf-8", "surrogateescape")

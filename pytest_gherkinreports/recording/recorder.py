@@ -188,8 +188,7 @@ class Recorder:
         for step in steps:
             if step.attachments or step.children:
                 for each in step.all_attachments():
-                    data = self._masker.attachment(each.body.read(), each.media_type, each.is_text)
-                    each.body = self._outlet.store(data)
+                    each.body = self._outlet.store(each.body.read())
 
 
 def _phase(recording: TestRecording | None, name: str) -> Generator[None]:

@@ -8,7 +8,8 @@ from typing import Any, Literal, Protocol, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from ..model.evidence import Change, Diff, Error, Frame
+from ..model.bodies import Spool
+from ..model.evidence import Attachment, Change, Diff, Error, Frame
 from ..model.gherkin import Feature, Part, Pickle
 from ..model.results import Argument, Step, Test
 
@@ -29,8 +30,11 @@ _STYLE_OF: dict[type[Part], Style] = {Error: "failure", Diff: "failure", Change:
 
 
 class Editor(Protocol):
-    def __call__(self, text: str, style: Style, name: str = "") -> list[Edit]:
+    def edits(self, text: str, style: Style, name: str = "") -> list[Edit]:
         """The edits that the text needs, in order. `name` is the header or field that it is the value of."""
+
+    def edited_body(self, attachment: Attachment) -> bytes | None:
+        """None where it stays as it is."""
 
 
 def edited(text: str, edits: Sequence[Edit]) -> str:
@@ -50,6 +54,7 @@ class Rewriter:
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
+        self._spool = Spool(memory=1 << 20)
 
     def part(self, part: P) -> P:
         kind = type(part)
@@ -66,6 +71,9 @@ class Rewriter:
                 new = old if new == old else new
             elif isinstance(part, Change) and field != "path":
                 new = self._text(old, style, part.path.rpartition(".")[2])
+            elif isinstance(part, Attachment) and field == "body":
+                data = self._editor.edited_body(part)
+                new = old if data is None else self._spool.add(data)
             elif kind is Feature and field == "document":
                 new = self._document(old)
             else:
@@ -95,7 +103,7 @@ class Rewriter:
         return value
 
     def _text(self, text: str, style: Style, name: str = "") -> str:
-        return edited(text, self._editor(text, style, name))
+        return edited(text, self._editor.edits(text, style, name))
 
     def _document(self, document: bytes) -> bytes:
         old = msgspec.json.decode(document)
@@ -111,7 +119,7 @@ class Rewriter:
 
     def _moved_matches(self, step: Step) -> object:
         text = step.gherkin.text if step.gherkin else ""
-        edits = self._editor(text, "prose")
+        edits = self._editor.edits(text, "prose")
         new_text = edited(text, edits)
 
         def moved(argument: Argument) -> Argument:

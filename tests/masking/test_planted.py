@@ -134,6 +134,12 @@ CASES = r'''
         db.close()
 
     @case
+    def learnt_from_an_attachment():
+        attach("typed " + secret("W"))
+        attach({"password": secret("W")})
+        print(secret("W"))
+
+    @case
     def skipping():
         pytest.skip(AT_IMPORT)
 
@@ -254,6 +260,7 @@ def test_no_file_holds_a_secret(planted, options):
     run = saved_run(planted, "out/gherkin-report.ndjson")
     assert run.settings.masked
     assert run.counts()["failed"] == 21
+    assert run.failure_classes()["input"] == 2
     assert sum(len(step.exchanges) for test in run.tests for step in test.last.steps) == 4
 
 

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_gherkinreports.model.evidence import Error
+from pytest_gherkinreports.model.bodies import Body
+from pytest_gherkinreports.model.evidence import Attachment, Error
 from pytest_gherkinreports.model.wording import cut
 from pytest_gherkinreports.recording.masking import Masker, mask
 from pytest_gherkinreports.recording.needles import Needles
@@ -209,7 +210,7 @@ def test_listed_names_are_fields_too():
         (b"\xe9 Tr0ub4dor", "text/csv; charset=latin-1", True),
         (b"\0 Tr0ub4dor", "application/problem+json", True),
         (b"<svg>Tr0ub4dor</svg>", "image/svg+xml", True),
-        (b"a log with Tr0ub4dor", "application/octet-stream", True),
+        (b"a \xe9 log with Tr0ub4dor", "application/octet-stream", True),
         (b"\0\1 Tr0ub4dor", "application/octet-stream", False),
         (b"\x89PNG Tr0ub4dor", "image/png", False),
         (b"%PDF-1.4 Tr0ub4dor", "application/pdf", False),
@@ -218,7 +219,7 @@ def test_listed_names_are_fields_too():
 def test_attachments_given_as_bytes(masker, data, media_type, is_masked):
     mask("Tr0ub4dor")
     expected = data.replace(b"Tr0ub4dor", b"***") if is_masked else data
-    assert masker.attachment(data, media_type, is_text=False) == expected
+    assert masker.record(Attachment(Body.of(data), media_type)).body.read() == expected
 
 
 def test_reveal_changes_only_what_cannot_be_encoded():
@@ -226,7 +227,7 @@ def test_reveal_changes_only_what_cannot_be_encoded():
     mask("Tr0ub4dor")
     assert masker.text("Tr0ub4dor token=a \udc80") == "Tr0ub4dor token=a \\udc80"
     assert masker.record(Error("E", "Tr0ub4dor \ud800")).message == "Tr0ub4dor \\ud800"
-    assert masker.attachment(b"Tr0ub4dor", "text/plain", is_text=True) == b"Tr0ub4dor"
+    assert masker.record(Attachment(Body.of(b"Tr0ub4dor"), "text/plain")).body.read() == b"Tr0ub4dor"
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
