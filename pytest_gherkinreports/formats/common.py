@@ -35,10 +35,13 @@ def by_file(tests: Iterable[Test]) -> dict[str, list[Test]]:
 
 def worth_showing(step: Step) -> bool:
     """False for a phase of pytest's in which nothing happened."""
-    if step.kind not in _PHASES or step.failing:
-        return True
-    output = step.stdout or step.stderr or step.log or step.notes or step.exchanges or step.statements
-    return bool(output or step.error or step.attachments or step.children)
+    return step.kind not in _PHASES or step.failing or bool(step.error) or has_evidence(step)
+
+
+def has_evidence(step: Step) -> bool:
+    """Most steps of a large run have none, so writers ask before they look for each kind."""
+    texts = step.stdout or step.stderr or step.log or step.notes or step.exchanges or step.statements
+    return bool(texts or step.attachments or step.children)
 
 
 def outline(steps: Iterable[Step], depth: int = 0) -> Iterator[tuple[int, Step]]:

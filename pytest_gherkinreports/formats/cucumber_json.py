@@ -22,6 +22,7 @@ from .common import (
     attempt_message,
     attempt_trace,
     by_file,
+    has_evidence,
     problem_text,
     timestamp,
     worth_showing,
@@ -45,16 +46,14 @@ class _Section(NamedTuple):
 
 
 def write(run: Run, out: BinaryIO, path: Path) -> None:
-    _write_sections(_sections(run), out)
+    _write_sections(_sections(run, for_allure=False), out)
 
 
 def write_per_feature(run: Run, template: Path) -> None:
-    sections = list(_sections(run))
+    sections = list(_sections(run, for_allure=True))
     manifest = per_feature_manifest(template)
     try:
         for section, name in zip(sections, _file_names(each.head["uri"] for each in sections), strict=True):
-            # These files are for Allure, which drops a feature whose keyword is in another language.
-            section.head["keyword"] = "Feature"
             path = Path(str(template).replace(PER_FEATURE, name))
             manifest.add(path)
             with replacing(path) as out:
@@ -100,14 +99,19 @@ def _write_sections(sections: Iterable[_Section], out: BinaryIO) -> None:
     out.write(b"]\n")
 
 
-def _sections(run: Run) -> Iterator[_Section]:
+def _sections(run: Run, for_allure: bool) -> Iterator[_Section]:
     scenarios = [test for test in run.tests if test.scenario]
     files = by_file(scenarios)
     features = [run.features[uri] for uri in files]
     *ids, run_id = unique(_id(feature.name or feature.uri) for feature in (*features, _RUN_FEATURE))
     for feature, feature_id in zip(features, ids, strict=True):
-        yield _Section(_head(run, feature, feature_id), _elements(run, feature_id, files[feature.uri]))
-    if problems := _problems(run, scenarios):
+        head = _head(run, feature, feature_id)
+        if for_allure:
+            head["keyword"] = "Feature"  # It drops a feature in any other language.
+        yield _Section(head, _elements(run, feature_id, files[feature.uri]))
+    # Allure shows a pending scenario as skipped, so one of those cannot make its report red.
+    shown = (test for test in scenarios if not (for_allure and _is_pending(test)))
+    if problems := _problems(run, shown):
         yield _Section(_head(run, _RUN_FEATURE, run_id), _problem_elements(run, run_id, problems))
 
 
@@ -256,7 +260,7 @@ def _result(test: Test, step: Step) -> Json:
 
 def _add_evidence(entry: Json, step: Step) -> None:
     """Adds no empty list: Jenkins's reader throws on one."""
-    for each in step.walk() if step.children else (step,):
+    for each in step.walk() if has_evidence(step) else ():
         if each is not step:
             entry.setdefault("output", []).append(f"{each.title}: {each.status}")
         for heading, text in evidence_texts(each):
@@ -270,18 +274,22 @@ def _add_evidence(entry: Json, step: Step) -> None:
                 entry.setdefault("embeddings", []).append(embedding)
 
 
-def _problems(run: Run, scenarios: list[Test]) -> list[Problem]:
-    """The run's problems. One of them tells of the feature files whose scenarios are missing."""
-    problems = run_problems(run, shown=scenarios)
-    unreadable = "\n\n".join(
-        attempt_trace(test, test.last)
-        for test in run.tests
-        if test.kind == "collection" and test.red and (test.syntax_problems or test.path.endswith(".feature"))
-    )
-    if not unreadable:
+def _problems(run: Run, shown: Iterable[Test]) -> list[Problem]:
+    """The run's problems. The last of them tells of the files that could not be collected."""
+    problems = run_problems(run, shown)
+    broken = [test for test in run.tests if test.kind == "collection" and test.red]
+    if problems and not problems[-1].step:
+        last = problems.pop()
+    elif any(test.syntax_problems or test.path.endswith(".feature") for test in broken):
+        last = Problem("Run failed", "A feature file could not be read.")
+    else:
         return problems
-    last = problems.pop() if problems and not problems[-1].step else Problem("Run failed", "")
-    return [*problems, Problem(last.name, f"{last.message}\n\n{unreadable}".lstrip(), last.error)]
+    message = "\n\n".join((last.message, *(attempt_trace(test, test.last) for test in broken)))
+    return [*problems, Problem(last.name, message, last.error)]
+
+
+def _is_pending(test: Test) -> bool:
+    return {step.status for step in test.last.steps if step.failing} == {"pending"}
 
 
 def _problem_elements(run: Run, feature_id: str, problems: list[Problem]) -> Iterator[Json]:

@@ -128,7 +128,7 @@ def _title(run: Run, test: Test) -> str:
 
 def _explanation(test: Test) -> str:
     attempt = telling_attempt(test)
-    return f"{attempt_message(attempt)}\n\n{attempt_trace(test, attempt)}"
+    return attempt_trace(test, attempt) or attempt_message(attempt)
 
 
 def _annotations(run: Run, tests: list[Test]) -> Iterator[_Annotation]:

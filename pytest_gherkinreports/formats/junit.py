@@ -36,6 +36,7 @@ from .common import (
     attempt_trace,
     by_file,
     failure_screenshot,
+    has_evidence,
     outline,
     problem_class,
     problem_text,
@@ -235,9 +236,9 @@ def _add_output(parent: Element, steps: Sequence[Step], markers: list[str]) -> N
     out, err = [], []
     for depth, step in outline(steps):
         margin = "  " * depth
-        title = f"{margin}{step.title}.."
-        out.append(f"{title:.<{_STATUS_COLUMN}}{step.status} ({duration_text(step.duration)})")
-        for heading, text in evidence_texts(step):
+        title = f"{margin}{step.title}..".ljust(_STATUS_COLUMN, ".")
+        out.append(f"{title}{step.status} ({duration_text(step.duration)})")
+        for heading, text in evidence_texts(step) if has_evidence(step) else ():
             if heading == "stderr":
                 err += [f"{step.title}:", indent(text.rstrip("\n"), "  ")]
             else:
@@ -251,8 +252,10 @@ def _add_output(parent: Element, steps: Sequence[Step], markers: list[str]) -> N
 
 def _clean(text: str) -> str:
     """Text that XML can hold, and in which no reader finds an attachment marker."""
+    if len(text) < _TEXT_LIMIT and "|" not in text and text.replace("\n", "").isprintable():
+        return text
     text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], cut(without_colour(text), _TEXT_LIMIT))
-    return _MARKER.sub(r"\1¦", text) if "[[" in text else text
+    return _MARKER.sub(r"\1¦", text)
 
 
 def _seconds(nanoseconds: int) -> str:

@@ -31,7 +31,7 @@ FORMAT_VERSION = 1
 _MEMORY_BYTES = 8 << 20
 _SUMMARY_LIMIT = 200
 _GUIDE = (
-    "Each line of the index starts with the lines of its entry: for `40-88`, run `sed -n '40,88p' FILE`.\n"
+    "Each line of the index starts with the lines of its entry: for `A-B`, run `sed -n 'A,Bp' FILE`.\n"
     f"`grep -n '^{MARKER}' FILE` lists every part. Text in code spans and fences comes from the tests."
 )
 
