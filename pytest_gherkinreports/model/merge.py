@@ -14,6 +14,7 @@ from .run import Definition, Ending, Environment, Glue, Hook, Product, Run
 Code = TypeVar("Code", Definition, Hook)
 # A test's node id, selector and label, and how many tests with the same three its run has before it.
 Key = tuple[str, str, str, int]
+_TESTS_FAILED = 1  # pytest's exit status
 
 
 def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
@@ -40,9 +41,10 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         _take_in(merged, run, label)
     merged.tests = _in_file_order(_tests(runs, reruns))
     merged.collected = never_ran + sum(test.kind != "collection" for test in merged.tests)
-    if any(test.red for test in merged.tests):
-        ending.success = False
-        ending.exit_status = 1 if ending.exit_status == 0 else ending.exit_status
+    red = any(test.red for test in merged.tests)
+    ending.success = ending.success and not red
+    if ending.exit_status is None and all(run.ending.exit_status is not None for run in runs.values()):
+        ending.exit_status = _TESTS_FAILED if red else 0
     merged.end(ending)
     return merged
 
@@ -136,10 +138,10 @@ def _made_up_for(label: str, runs: Mapping[str, Run]) -> bool:
     """Whether only its tests speak against a run, and later runs ran those that it never reached."""
     run = runs[label]
     red = {key for key, test in _keyed(run) if test.red}
-    if not red or run.ending.error or run.ending.reason:
+    if not red or run.ending.error:
         return False
     if not run.ending.stopped:
-        return True
+        return run.ending.exit_status in (None, _TESTS_FAILED)
     # The tests that never ran have no names, so a rerun is known by holding the failed ones and enough more.
     own = {key for key, _ in _keyed(run)}
     later = ({key for key, _ in _keyed(each)} for each in list(runs.values())[list(runs).index(label) + 1 :])
@@ -148,11 +150,10 @@ def _made_up_for(label: str, runs: Mapping[str, Run]) -> bool:
 
 def _ending(runs: Mapping[str, Run], time: int) -> Ending:
     endings = {label: run.ending for label, run in runs.items()}
-    statuses = [each.exit_status for each in endings.values()]
     return Ending(
         time,
         all(each.success for each in endings.values()),
-        next(filter(None, statuses), None if None in statuses or not statuses else 0),
+        next((each.exit_status for each in endings.values() if each.exit_status), None),
         " ".join(f"{label}: {each.stopped}" for label, each in endings.items() if each.stopped),
         " ".join(f"{label}: {each.reason}" for label, each in endings.items() if each.reason),
         next((each.error for each in endings.values() if each.error), None),

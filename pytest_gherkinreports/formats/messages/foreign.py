@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -193,7 +194,7 @@ def _outcome(steps: list[Step]) -> Outcome:
 
 
 def _path(uri: str) -> str:
-    return unquote(_SCHEME.sub("", uri)) if _SCHEME.match(uri) else uri.replace("\\", "/")
+    return posixpath.normpath(unquote(_SCHEME.sub("", uri))) if _SCHEME.match(uri) else uri.replace("\\", "/")
 
 
 def _nodes_with_ids(node: Any) -> Iterator[dict[str, Any]]:

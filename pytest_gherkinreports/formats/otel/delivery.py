@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import secrets
 import threading
 import time
@@ -23,6 +24,8 @@ from ...model.run import Run
 from .spans import record_run
 
 _SECONDS_PER_SPAN = 0.002  # the wait that each delivered span earns, so that large runs get through
+# The exporter quotes the request's path and query, which may hold a key.
+_KEY_OR_NOISE = re.compile(r" with url: \S+| encountered while exporting.*")
 
 
 class _Undelivered(Exception):
@@ -41,9 +44,9 @@ class _FreshIds(IdGenerator):
 
 class _Batches(SpanProcessor):
     def __init__(self, url: str) -> None:
-        timeout = float(_setting("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", "OTEL_EXPORTER_OTLP_TIMEOUT") or 10)
+        timeout = _number("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", _number("OTEL_EXPORTER_OTLP_TIMEOUT", 10))
         self._exporter = OTLPSpanExporter(_endpoint(url), timeout=timeout)
-        self._size = int(_setting("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") or 512)
+        self._size = _number("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", 512)
         self._longest_wait = self._allowance = timeout + 1
         self._spans: list[ReadableSpan] = []
         self.sent = 0
@@ -84,7 +87,7 @@ def deliver(run: Run, url: str) -> str | None:
             record_run(provider.get_tracer("pytest-gherkinreports"), run, _parent())
             batches.send()
         except Exception as error:  # Whatever is wrong with the collector or its settings, the run stands.
-            reason = str(error) or " ".join(dict.fromkeys(complaints[:1] + complaints[-1:]))
+            reason = str(error) or _KEY_OR_NOISE.sub("", " ".join(complaints[:1]))
             if batches and batches.sent:
                 return f"the trace was sent only in part ({batches.sent} spans): {reason}"
             return f"the trace was not sent{_destination(url)}: {reason}"
@@ -94,8 +97,12 @@ def deliver(run: Run, url: str) -> str | None:
     return None
 
 
-def _setting(*names: str) -> str:
-    return next(filter(None, map(os.environ.get, names)), "")
+def _number(variable: str, default: float) -> float:
+    """OpenTelemetry's rule is that a value which does not parse counts as unset."""
+    try:
+        return float(os.environ[variable])
+    except (KeyError, ValueError):
+        return default
 
 
 def _endpoint(url: str) -> str | None:
