@@ -41,7 +41,9 @@ def run_of(tests, **settings):
         if test.scenario:
             name = test.path.removesuffix(".feature").title()
             run.features[test.path] = Feature(test.path, "Feature", name, "", 1, "en", (), "", b"{}")
-    run.definitions = {str(n): Definition(str(n), f"part {n} is {{int}}", "steps.py", n + 1) for n in range(8)}
+    run.definitions = {
+        str(n): Definition(str(n), f"part {n} is {{int}}", "steps.py", n + 1) for n in range(8)
+    }
     end = max((test.last.start + test.last.duration for test in tests), default=START)
     red = any(test.red for test in tests)
     run.end(Ending(end, success=not red, exit_status=int(red)))
@@ -136,7 +138,9 @@ def run_with_text_everywhere(text):
             attachments=(
                 attachment(text("attached").encode(), text("media type"), text("file name"), is_text=True),
             ),
-            exchanges=(Exchange(text("method"), text("url"), 0, 0, 500, text("refusal"), *request, *response),),
+            exchanges=(
+                Exchange(text("method"), text("url"), 0, 0, 500, text("refusal"), *request, *response),
+            ),
             statements=(Statement(text("sql"), 0, 0, text("parameters"), text("sql error")),),
             notes=(text("note"),),
             children=(Step("nested", "passed", name=text("nested"), uri=text("called file")),),
@@ -144,7 +148,9 @@ def run_with_text_everywhere(text):
         Step("step", "skipped", gherkin=own, reason=text("step reason")),
     ]
     header = (text("column"),)
-    examples = Examples(text("examples keyword"), text("examples"), text("examples about"), 6, 1, header, tags)
+    examples = Examples(
+        text("examples keyword"), text("examples"), text("examples about"), 6, 1, header, tags
+    )
     path = text("path")
     about = Scenario(
         *(path, "1", text("keyword"), text("title"), text("name"), text("about"), 2, 1, "en", tags),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...model.evidence import Error
 from ...model.results import Failure, Test
 from ...model.wording import step_location
 from .shapes import CauseData
@@ -29,8 +28,19 @@ def first_failure(test: Test) -> Failure | None:
     return next(iter(test.last.failures()), None)
 
 
-def headline(error: Error) -> str:
-    text = error.headline
+def headline(failure: Failure) -> str:
+    """A failure in one line, for a list."""
+    error, step = failure.error, failure.path[-1]
+    module = error.type.rpartition(".")[0]
+    text = error.headline.removeprefix(module and f"{module}.")
+    if step.status == "undefined":
+        text = f"Undefined step: {step.title}"
+    elif error.diff and error.diff.changes and error.message.startswith("assert "):
+        # The first difference says more than the two cut reprs in pytest's message.
+        first, *others = error.diff.changes
+        found = "is missing" if first.actual is None else f"is {first.actual}"
+        wanted = "not expected" if first.expected is None else f"expected {first.expected}"
+        text = f"{error.type}: {first.path} {found}, {wanted}" + (f" (+{len(others)} more)" if others else "")
     return text if len(text) <= _LONGEST_HEADLINE else text[:_LONGEST_HEADLINE] + "…"
 
 
@@ -43,7 +53,7 @@ def find_causes(tests: Sequence[Test]) -> list[CauseData]:
         class_ = test.failure_class or ""
         if failure := first_failure(test):
             location, likeness = _fingerprint(test, failure)
-            title = headline(failure.error)
+            title = headline(failure)
         else:
             location, likeness, title = "", "", test.last.reason or test.verdict.capitalize()
         cause = causes.setdefault((class_, likeness), CauseData(class_, title, location, []))
@@ -63,12 +73,12 @@ def _fingerprint(test: Test, failure: Failure) -> tuple[str, str]:
         # A dead service fails many steps, each with a URL of its own.
         if server := _server(failure):
             return server, server
-        return location, _NUMBER_OR_ID.sub("#", headline((error.causes or (error,))[-1]))
+        return location, _NUMBER_OR_ID.sub("#", (error.causes or (error,))[-1].headline)
     if step.status == "undefined":
         return location, step.snippet or (step.gherkin.text if step.gherkin else step.title)
     if test.kind == "collection":
         return location, error.headline
-    wording = _NUMBER_OR_ID.sub("#", headline(error))
+    wording = _NUMBER_OR_ID.sub("#", headline(failure))
     if error.failure_class == "assertion":
         # One check that fails for many values is one problem; two checks that read alike are two.
         check = location if error.frames or not step.matches else step.matches[0].definition_id

@@ -66,8 +66,8 @@ def _totals(report: ReportData) -> str:
     failed, tests = report.summary.counts["failed"], amount(report.summary.total, "test")
     if not failed:
         return tests if report.tests else ""
-    causes = amount(sum(bool(cause.failure_class) for cause in report.causes), "cause")
-    return f"{failed:,} of {tests} failed" + (f", from {causes}" if failed > 1 else "")
+    causes = sum(bool(cause.failure_class) for cause in report.causes)
+    return f"{failed:,} of {tests} failed" + (f", from {amount(causes, 'cause')}" if causes < failed else "")
 
 
 def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str, str]]:

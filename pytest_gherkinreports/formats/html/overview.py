@@ -111,7 +111,7 @@ def _test(test: Test, id_: str) -> TestData:
     if verdict != "passed":
         data.failure_class = test.failure_class
         failure = first_failure(test) if test.red else None
-        data.message = headline(failure.error) if failure else test.last.reason
+        data.message = headline(failure) if failure else test.last.reason
     if scenario:
         data.keyword, data.description, data.line = scenario.keyword, scenario.description, scenario.own_line
         data.tags = tuple({tag.name: None for tag in scenario.tags})

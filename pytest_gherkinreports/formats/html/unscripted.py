@@ -19,6 +19,7 @@ STATUS_WORDS = {
     "xfailed": "expected to fail",
 }
 _MOST_TRACES = 200
+_MOST_TRACES_PER_CAUSE = 20
 _MOST_FAILURES = 1000
 _MOST_OTHERS = 200
 _LONGEST_TRACE = 4000
@@ -49,7 +50,7 @@ def _failures(tests: Sequence[Test], causes: Sequence[CauseData]) -> Iterator[Ca
     names_left, traces_left = _MOST_FAILURES - len(shown), _MOST_TRACES - len(shown)
     for cause in shown:
         named = [tests[number] for number in cause.tests[: 1 + names_left]]
-        traced = min(len(named), 1 + traces_left)
+        traced = min(len(named), 1 + traces_left, _MOST_TRACES_PER_CAUSE)
         names_left -= len(named) - 1
         traces_left -= traced - 1
         entries = [

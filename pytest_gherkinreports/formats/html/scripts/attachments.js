@@ -3,10 +3,20 @@
 const IMAGE_TYPE = /^image\/(png|jpe?g|gif|webp|avif)$/;
 const VIDEO_TYPE = /^video\/(mp4|webm|ogg|quicktime)$/;
 const TEXT_TYPE = /^text\/|[/+](json|x-ndjson|xml|yaml|javascript|sql)$/;
-const EXTENSIONS = { plain: "txt", "octet-stream": "bin", javascript: "js", markdown: "md", "uri-list": "txt" };
+const EXTENSIONS = {
+  plain: "txt",
+  "octet-stream": "bin",
+  javascript: "js",
+  markdown: "md",
+  "uri-list": "txt",
+};
 
 function mediaTypeOf(attachment) {
   return attachment.mediaType.split(";")[0].trim().toLowerCase();
+}
+
+function isMedia(attachment) {
+  return [IMAGE_TYPE, VIDEO_TYPE].some((types) => types.test(mediaTypeOf(attachment)));
 }
 
 function attachmentView(attachment) {
@@ -18,8 +28,11 @@ function attachmentView(attachment) {
 }
 
 function attachmentContent(attachment, type, name) {
-  if (IMAGE_TYPE.test(type) || VIDEO_TYPE.test(type)) {
-    const draw = (src) => (IMAGE_TYPE.test(type) ? imageView(src, name) : h("video", { src, controls: true, preload: "metadata", "aria-label": name }));
+  if (isMedia(attachment)) {
+    const draw = (src) =>
+      IMAGE_TYPE.test(type)
+        ? imageView(src, name)
+        : h("video", { src, controls: true, preload: "metadata", "aria-label": name });
     return eventually(attachment.href ?? addressOf(attachment, type), draw);
   }
   if (attachment.href || !(attachment.isText || TEXT_TYPE.test(type)) || !attachment.size) return null;
@@ -28,7 +41,10 @@ function attachmentContent(attachment, type, name) {
     const text = new TextDecoder().decode(data);
     if (type === "text/uri-list") return h("div.panel", h("pre", text.split(/(\s+)/).map(linkIfWeb)));
     const json = type.endsWith("json");
-    return h("div.panel", textBlock(json ? indentedJson(text) : text, { language: json && "json", lines: 12 }));
+    return h(
+      "div.panel",
+      textBlock(json ? indentedJson(text) : text, { language: json && "json", lines: 12 }),
+    );
   });
 }
 
@@ -39,21 +55,32 @@ function linkIfWeb(text) {
 /** A blob: URL. It is kept with the attachment, so that drawing it again costs no more memory. */
 function addressOf(attachment, type) {
   attachment.addresses ??= {};
-  attachment.addresses[type] ??= attachmentBytes(attachment).then((bytes) => URL.createObjectURL(new Blob([bytes], { type })));
+  attachment.addresses[type] ??= attachmentBytes(attachment).then((bytes) =>
+    URL.createObjectURL(new Blob([bytes], { type })),
+  );
   return attachment.addresses[type];
 }
 
 function saveControl(attachment, name) {
   if (attachment.href) return h("a.save", { href: attachment.href, target: "_blank" }, "Open file");
-  const subtype = mediaTypeOf(attachment).split("/").at(-1).replace(/^x[-.]|\+.*/g, "");
-  const extension = Object.hasOwn(EXTENSIONS, subtype) ? EXTENSIONS[subtype] : /^\w{1,5}$/.test(subtype) ? subtype : "bin";
+  const subtype = mediaTypeOf(attachment)
+    .split("/")
+    .at(-1)
+    .replace(/^x[-.]|\+.*/g, "");
+  const extension = Object.hasOwn(EXTENSIONS, subtype)
+    ? EXTENSIONS[subtype]
+    : /^\w{1,5}$/.test(subtype)
+      ? subtype
+      : "bin";
   const download = /\.\w{1,5}$/.test(name) ? name : `${name}.${extension}`;
-  const onclick = async () => h("a", { href: await addressOf(attachment, "application/octet-stream"), download }).click();
+  const onclick = async () =>
+    h("a", { href: await addressOf(attachment, "application/octet-stream"), download }).click();
   return h("button.save", { onclick, "aria-label": `Download ${name}` }, "Download");
 }
 
 function imageView(src, name) {
-  const onerror = () => button.replaceWith(h("p.reason", "This image is missing, or is not of the type it was given."));
+  const onerror = () =>
+    button.replaceWith(h("p.reason", "This image is missing, or is not of the type it was given."));
   const image = h("img", { src, alt: name, onerror });
   const button = h("button.thumbnail", { onclick: () => zoom(src, name), title: "Zoom" }, image);
   return button;

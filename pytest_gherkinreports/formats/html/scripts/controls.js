@@ -5,7 +5,12 @@ const controls = {};
 
 function filterButton(selector, name, value, ...children) {
   const pressed = String(filterValues(name).includes(value));
-  const attributes = { "data-filter": name, "data-value": value, "aria-pressed": pressed, onclick: () => toggleFilter(name, value) };
+  const attributes = {
+    "data-filter": name,
+    "data-value": value,
+    "aria-pressed": pressed,
+    onclick: () => toggleFilter(name, value),
+  };
   return h(`button${selector}`, attributes, children);
 }
 
@@ -27,14 +32,23 @@ function toolbar() {
   const expand = () => go({ expand: route().has("expand") ? null : "all" });
   Object.assign(controls, {
     views: h("nav.views", { "aria-label": "Views" }),
-    search: h("input", { type: "search", placeholder: "Search names, steps and errors", "aria-label": "Search", oninput: search }),
+    search: h("input", {
+      type: "search",
+      placeholder: "Search names, steps and errors",
+      "aria-label": "Search",
+      oninput: search,
+    }),
     tags: h("select", { "aria-label": "Filter by tag", onchange: addTag }, h("option", { value: "" }, "Tag")),
     expand: h("button.action", { onclick: expand }, "Expand all"),
     active: h("div.active"),
     shown: h("span.shown", { role: "status" }),
   });
   controls.tags.hidden = !report.tests.some((test) => test.tags);
-  const theme = h("button.action", { onclick: switchTheme, "aria-label": "Switch between light and dark", title: "Light or dark" }, icon("theme"));
+  const theme = h(
+    "button.action",
+    { onclick: switchTheme, "aria-label": "Switch between light and dark", title: "Light or dark" },
+    icon("theme"),
+  );
   const field = h("label.search", icon("search"), controls.search, h("kbd", { "aria-hidden": "true" }, "/"));
   return [
     h("div.toolbar", controls.views, field, controls.tags, controls.expand, theme),
@@ -43,7 +57,10 @@ function toolbar() {
 }
 
 function listTags() {
-  const counts = groupBy(report.tests.flatMap((test) => test.tags ?? []), (tag) => tag);
+  const counts = groupBy(
+    report.tests.flatMap((test) => test.tags ?? []),
+    (tag) => tag,
+  );
   for (const tag of [...counts.keys()].sort()) {
     controls.tags.append(h("option", { value: tag.slice(1) }, `${tag} (${number(counts.get(tag).length)})`));
   }
@@ -51,7 +68,14 @@ function listTags() {
 
 function updateControls(state, view) {
   const link = ([name, label]) =>
-    h("a", { href: hashWith({ view: name !== "results" && name, test: null }), "aria-current": name === view && "page" }, label);
+    h(
+      "a",
+      {
+        href: hashWith({ view: name !== "results" && name, test: null }),
+        "aria-current": name === view && "page",
+      },
+      label,
+    );
   const hadFocus = controls.views.contains(document.activeElement);
   fill(controls.views, Object.entries(VIEWS).map(link));
   if (hadFocus) controls.views.querySelector("[aria-current]").focus();
@@ -65,44 +89,88 @@ function updateControls(state, view) {
 }
 
 function showActiveFilters(state, matching) {
-  const words = { status: statusWord, tag: (tag) => `@${tag}`, cause: (id) => `cause ${id}`, q: (text) => `“${text}”` };
+  const words = {
+    status: statusWord,
+    tag: (tag) => `@${tag}`,
+    cause: (id) => `cause ${id}`,
+    q: (text) => `“${text}”`,
+  };
   const pill = (name, value) => {
     const text = words[name]?.(value) ?? value;
-    return h("button.pill", { onclick: () => toggleFilter(name, value), "aria-label": `Remove the filter ${text}` }, text, " ×");
+    return h(
+      "button.pill",
+      { onclick: () => toggleFilter(name, value), "aria-label": `Remove the filter ${text}` },
+      text,
+      " ×",
+    );
   };
   const pills = FILTERS.flatMap((name) => filterValues(name, state).map((value) => pill(name, value)));
-  controls.shown.textContent = pills.length ? `${number(matching)} of ${count(report.tests.length, "test")}` : "";
+  controls.shown.textContent = pills.length
+    ? `${number(matching)} of ${count(report.tests.length, "test")}`
+    : "";
   fill(controls.active, pills, pills.length && h("button.save", { onclick: clearFilters }, "Clear filters"));
 }
 
 /** The causes and the files, each a filter. */
 function contents() {
   const entry = (name, value, status, text, amount, title) => {
-    const button = filterButton(".entry", name, value, statusIcon(status), h("span.name", text), h("span.aside", number(amount)));
+    const button = filterButton(
+      ".entry",
+      name,
+      value,
+      statusIcon(status),
+      h("span.name", text),
+      h("span.aside", number(amount)),
+    );
     button.title = title;
     return button;
   };
-  const cause = ({ id, headline, tests }) =>
-    entry("cause", id, report.tests[tests[0]].verdict, headline.replace(/^[\w.]+: (?=.)/, ""), tests.length, headline);
-  const file = ([path, tests]) => entry("file", path, worstVerdict(tests), featureAt(path)?.name || fileTitle(path).split("/").at(-1), tests.length, path);
-  const list = (title, items, limit, draw) => items.length && [h("h2", title), shortList(items, limit, (part) => lazyBlocks(part, draw))];
+  const cause = ({ id, headline, failureClass, tests }) => {
+    const first = report.tests[tests[0]];
+    const text = [
+      h("span", headline.replace(/^[\w.]+: (?=.)/, "")),
+      h("small", tests.length > 1 ? failureClass : fullName(first)),
+    ];
+    return entry("cause", id, first.verdict, text, tests.length, headline);
+  };
+  const file = ([path, tests]) =>
+    entry(
+      "file",
+      path,
+      worstVerdict(tests),
+      featureAt(path)?.name || fileTitle(path).split("/").at(-1),
+      tests.length,
+      path,
+    );
+  const list = (title, items, limit, draw) =>
+    items.length && [h("h2", title), shortList(items, limit, (part) => lazyBlocks(part, draw))];
   const files = [...groupBy(report.tests, (test) => test.path)];
-  return h("nav.contents", { "aria-label": "Causes and files" }, list("Causes", report.causes, 10, cause), list("Files", files, 30, file));
+  return h(
+    "nav.contents",
+    { "aria-label": "Causes and files" },
+    list("Causes", report.causes, 8, cause),
+    list("Files", files, 30, file),
+  );
 }
 
 function switchTheme() {
   const root = document.documentElement;
-  const dark = root.style.colorScheme ? root.style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = root.style.colorScheme
+    ? root.style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   root.style.colorScheme = dark ? "light" : "dark";
 }
 
 function onShortcut(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, dialog, video")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, dialog, video"))
+    return;
   if (event.key === "/") {
     event.preventDefault();
     controls.search.select();
   } else if (event.key === "j" || event.key === "k") {
-    const rows = [...document.querySelectorAll(".test > summary, .example button")].filter((row) => row.checkVisibility());
+    const rows = [...document.querySelectorAll(".test > summary, .example button")].filter((row) =>
+      row.checkVisibility(),
+    );
     const side = event.key === "j" ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
     const beyond = rows.filter((row) => document.activeElement.compareDocumentPosition(row) & side);
     beyond.at(event.key === "j" ? 0 : -1)?.focus();

@@ -28,7 +28,10 @@ function errorParts(error) {
 }
 
 function frameView(frame, open) {
-  const place = [h("span.what", `${frame.path}:${frame.line}`), frame.function && h("span.aside", `in ${frame.function}`)];
+  const place = [
+    h("span.what", `${frame.path}:${frame.line}`),
+    frame.function && h("span.aside", `in ${frame.function}`),
+  ];
   if (!frame.source) return h("div.frame.bare", place);
   const lines = () =>
     frame.source.map((text, index) => {
@@ -48,21 +51,34 @@ function diffView(diff) {
   const change = ({ path, expected, actual }) =>
     h("div.change", h("b", path), ": ", h("del", side(expected)), " → ", h("ins", side(actual)));
   const lines = diff.lines ?? [];
+  const shownWhole = lines.join() === `-${diff.expected},+${diff.actual}`;
   const whole = (label, text) => [h("div.caption", label), textBlock(text, { language: "python" })];
   return h(
     "div.diff",
     h("div.legend", h("span.removed", "− expected"), h("span.added", "+ actual")),
-    diff.changes && h("div.changes", shortList(diff.changes, 10, (part) => lazyBlocks(part, change))),
+    diff.changes &&
+      h(
+        "div.changes",
+        shortList(diff.changes, 10, (part) => lazyBlocks(part, change)),
+      ),
     h(
       "div.code",
-      shortList([...lines.keys()], 30, (part) => lazyBlocks(part, (index) => diffLine(lines, index), () => 20)),
+      shortList([...lines.keys()], 30, (part) =>
+        lazyBlocks(
+          part,
+          (index) => diffLine(lines, index),
+          () => 20,
+        ),
+      ),
     ),
-    disclosure(
-      ".frame",
-      h("span.aside", "Both values in full"),
-      () => h("div.sides", h("div", whole("Expected", diff.expected)), h("div", whole("Actual", diff.actual))),
-      !lines.length,
-    ),
+    !shownWhole &&
+      disclosure(
+        ".frame",
+        h("span.aside", "Both values in full"),
+        () =>
+          h("div.sides", h("div", whole("Expected", diff.expected)), h("div", whole("Actual", diff.actual))),
+        !lines.length,
+      ),
   );
 }
 

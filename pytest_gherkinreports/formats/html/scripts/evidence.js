@@ -1,31 +1,55 @@
-// What a step left behind. Under a failing step the likeliest clues are open.
+// What a step left behind.
 
-function evidenceOf(step) {
-  const failing = FAILING.has(step.status);
+const OUTPUTS = ["stdout", "stderr", "log"];
+
+function evidenceHints(step) {
+  const { children, attachments, exchanges, statements } = step;
+  const hints = [
+    children && count(children.length, "step"),
+    attachments && count(attachments.length, "attachment"),
+    exchanges &&
+      (exchanges.length > 1 ? `${exchanges.length} HTTP` : `HTTP ${exchanges[0].status ?? "failed"}`),
+    statements && `${statements.length} SQL`,
+    ...OUTPUTS.filter((name) => step[name]),
+    step.notes && count(step.notes.length, "note"),
+  ];
+  return hints.filter(Boolean);
+}
+
+/** With `open`, the likeliest clues are open: the last response, the SQL and the output. */
+function evidenceOf(step, open) {
   const exchanges = step.exchanges ?? [];
-  const exchange = (each) => exchangeView(each, failing && each === exchanges.at(-1) && each.status);
-  const outputs = [["stdout", step.stdout], ["stderr", step.stderr], ["log", step.log]];
+  const exchange = (each) => exchangeView(each, open && each === exchanges.at(-1) && each.status);
   return [
     step.reason && h("p.reason", step.reason),
-    step.error && errorView(step.error),
+    // For an undefined step, the snippet says all that the error would.
+    step.error && !(step.status === "undefined" && step.snippet) && errorView(step.error),
     step.snippet && snippetView(step.snippet),
     step.attachments && shortList(step.attachments, 20, (part) => part.map(attachmentView)),
-    shortList(exchanges, failing ? 30 : 5, (part) => part.map(exchange)),
-    step.statements && statementsView(step.statements, failing),
-    outputs.map(([name, text]) => text && outputView(name, text, failing)),
+    shortList(exchanges, 30, (part) => part.map(exchange)),
+    step.statements && statementsView(step.statements, open),
+    OUTPUTS.map((name) => step[name] && outputView(name, step[name], open)),
     step.notes?.map((note) => h("p.reason", note)),
   ];
 }
 
 function snippetView(snippet) {
-  const caption = h("div.caption", "Define this step with", copyButton("Copy snippet", () => snippet));
+  const caption = h(
+    "div.caption",
+    "Define this step with",
+    copyButton("Copy snippet", () => snippet),
+  );
   return h("div.panel.snippet", caption, textBlock(snippet, { language: "python" }));
 }
 
 function outputView(name, text, open) {
   const lines = text.trimEnd().split("\n");
   const preview = h("span.what.preview", lines[0].slice(0, 200));
-  const summary = [h("span.kind", name), preview, lines.length > 1 && h("span.aside", count(lines.length, "line"))];
+  const summary = [
+    h("span.kind", name),
+    preview,
+    lines.length > 1 && h("span.aside", count(lines.length, "line")),
+  ];
   return disclosure(".evidence", summary, () => h("div.panel", textBlock(text)), open);
 }
 
@@ -41,7 +65,11 @@ function exchangeView(exchange, open) {
     h(
       "div",
       h("div.caption", caption),
-      headers && h("pre.headers", headers.map(([name, value]) => [h("b", `${name}: `), `${value}\n`])),
+      headers &&
+        h(
+          "pre.headers",
+          headers.map(([name, value]) => [h("b", `${name}: `), `${value}\n`]),
+        ),
       body && textBlock(body, { language: languageOfBody(body), lines: 14 }),
       last && textBlock(last),
     );
@@ -58,7 +86,12 @@ function statementsView(statements, open) {
   const statement = ({ sql, parameters, error, durationMs }) =>
     h(
       "div.statement",
-      h("div", textBlock(sql, { language: "sql" }), parameters && h("pre.aside", parameters), error && h("pre.bad", error)),
+      h(
+        "div",
+        textBlock(sql, { language: "sql" }),
+        parameters && h("pre.aside", parameters),
+        error && h("pre.bad", error),
+      ),
       h("span.time", duration(durationMs)),
     );
   const summary = [
@@ -67,6 +100,10 @@ function statementsView(statements, open) {
     statements.some((each) => each.error) && h("span.result.bad", "refused"),
     h("span.aside", count(statements.length, "statement")),
   ];
-  const body = () => h("div.panel", shortList(statements, 10, (part) => lazyBlocks(part, statement)));
+  const body = () =>
+    h(
+      "div.panel",
+      shortList(statements, 10, (part) => lazyBlocks(part, statement)),
+    );
   return disclosure(".evidence.statements", summary, body, open);
 }

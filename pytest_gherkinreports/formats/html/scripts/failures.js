@@ -15,35 +15,53 @@ function problemsSection() {
 }
 
 function failuresSection(tests, expand) {
-  const groups = [...groupBy(tests.filter((test) => test.cause), (test) => test.cause)];
+  const groups = [
+    ...groupBy(
+      tests.filter((test) => test.cause),
+      (test) => test.cause,
+    ),
+  ];
   if (!groups.length) return null;
   groups.sort(([a], [b]) => a.id - b.id);
   const limit = groups.length === 1 && filterValues("cause").length ? Infinity : TESTS_SHOWN_PER_CAUSE;
-  const heightOf = ([, members]) => OPEN_HEIGHT + Math.min(members.length, limit) * (expand ? OPEN_HEIGHT : ROW_HEIGHT);
+  const heightOf = ([, members]) =>
+    OPEN_HEIGHT + Math.min(members.length, limit) * (expand ? OPEN_HEIGHT : ROW_HEIGHT);
   return h(
     "section.failures",
-    h("h2.section", "Failures", h("span.aside", `by cause`)),
+    h("h2.section", "Failures", h("span.aside", "by cause")),
     lazyBlocks(groups, ([cause, members]) => causeCard(cause, members, limit, expand), heightOf),
   );
 }
 
 function causeCard(cause, tests, limit, expand) {
   const alike = tests.every((test) => test.message === tests[0].message);
-  const row = (test) => testRow(test, { context: true, open: expand || test === tests[0], message: alike ? "" : test.message });
+  const row = (test) =>
+    testRow(test, { context: true, open: expand || test === tests[0], message: alike ? "" : test.message });
   const header = h(
     "header",
     h("span.class", cause.failureClass || "interrupted"),
     h("h3", { title: tests[0].message }, tests[0].message || cause.headline),
-    h("span.aside", tests.length > 1 && [h("b", count(tests.length, "test")), cause.location && " · "], cause.location),
+    h(
+      "span.aside",
+      tests.length > 1 && [h("b", count(tests.length, "test")), cause.location && " · "],
+      cause.location,
+    ),
   );
-  const rows = shortList(tests, limit, (part) => lazyBlocks(part, row, () => (expand ? OPEN_HEIGHT : ROW_HEIGHT)));
+  const rows = shortList(tests, limit, (part) =>
+    lazyBlocks(part, row, () => (expand ? OPEN_HEIGHT : ROW_HEIGHT)),
+  );
   return h("section.card.cause", header, rows);
 }
 
 function runHooksSection() {
   const hooks = report.runHooks;
   if (!hooks.length) return null;
-  const steps = hooks.map(({ step, worker }) => (worker ? { ...step, text: `${step.text ?? ""} on ${worker}` } : step));
+  const steps = hooks.map(({ step, worker }) =>
+    worker ? { ...step, text: `${step.text ?? ""} on ${worker}` } : step,
+  );
   const summary = [h("span.title", "Hooks of the run"), h("span.remark", count(hooks.length, "call"))];
-  return h("section.card.run-hooks", disclosure(".test", summary, () => stepList(steps, {})));
+  return h(
+    "section.card.run-hooks",
+    disclosure(".test", summary, () => stepList(steps, {})),
+  );
 }

@@ -3,8 +3,9 @@
 const ROW_HEIGHT = 34;
 const OPEN_HEIGHT = 420;
 const BLOCK_HEIGHT = 1000;
-// A run of up to this many tests is drawn whole, so that the browser's own search finds everything.
+// In a small run, lists are drawn to this height at once, so that the browser's own search finds their text.
 const SMALL_RUN = 300;
+const SMALL_RUN_HEIGHT = 15_000;
 const MOST_PRINTED_BLOCKS = 100;
 
 const undrawn = new WeakMap();
@@ -16,13 +17,14 @@ const nearScreen = new IntersectionObserver(
 /** Blocks of items. Each but the first is a gap of about the right height until it nears the screen. */
 function lazyBlocks(items, draw, heightOf = () => ROW_HEIGHT, tag = "div") {
   const blocks = [];
+  let heightToDraw = report.tests.length <= SMALL_RUN ? SMALL_RUN_HEIGHT : 1;
   for (let first = 0, end = 0; first < items.length; first = end) {
     let height = 0;
     while (end < items.length && height < BLOCK_HEIGHT) height += heightOf(items[end++]);
     const part = items.slice(first, end);
     const drawPart = () => part.map((item, index) => draw(item, first + index));
-    const now = first === 0 || (report.tests.length <= SMALL_RUN && items.length <= SMALL_RUN);
-    blocks.push(now ? h(tag, drawPart()) : gap(tag, height, drawPart));
+    blocks.push(heightToDraw > 0 ? h(tag, drawPart()) : gap(tag, height, drawPart));
+    heightToDraw -= height;
   }
   return blocks;
 }
@@ -66,5 +68,7 @@ function shortList(items, limit, drawAll, wrap = (button) => button) {
 /** The same for the rows of a table. */
 function shortRows(items, limit, columns, draw, heightOf) {
   const drawAll = (part) => lazyBlocks(part, draw, heightOf, "tbody");
-  return shortList(items, limit, drawAll, (button) => h("tbody", h("tr", h("td.wide", { colspan: columns }, button))));
+  return shortList(items, limit, drawAll, (button) =>
+    h("tbody", h("tr", h("td.wide", { colspan: columns }, button))),
+  );
 }

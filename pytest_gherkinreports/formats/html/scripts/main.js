@@ -1,5 +1,6 @@
 // Starts the page, and draws the view that the URL names.
 
+const app = document.getElementById("app");
 const stage = h("div.stage");
 // The list that the reader left for one test's own page, to come back to as it was.
 let listLeft;
@@ -12,13 +13,16 @@ async function start() {
     const first = report.tests.find((test) => test.slot === 0);
     if (first?.cause) await detailsOf(first);
     makeCountsFilters();
-    if (report.tests.length) fill(document.getElementById("app"), toolbar(), h("div.columns", contents(), stage));
-    else fill(document.getElementById("app"), problemsSection(), runHooksSection(), nothingView("This run has no tests to show."));
-    if (report.tests.length) await startListening();
+    if (first) {
+      fill(app, toolbar(), h("div.columns", contents(), stage));
+      await startListening();
+    } else {
+      fill(app, problemsSection(), runHooksSection(), nothingView("This run has no tests to show."));
+    }
     document.getElementById("unscripted").remove();
   } catch (error) {
     document.documentElement.classList.remove("scripted");
-    document.getElementById("app").remove();
+    app.remove();
     throw error;
   }
 }
@@ -29,7 +33,8 @@ async function startListening() {
   addEventListener("beforeprint", drawForPrinting);
   await render();
   // What the first screen can do without.
-  setTimeout(() => (listTags(), loadSearchTexts()), 100);
+  setTimeout(listTags, 100);
+  setTimeout(loadSearchTexts, 100);
 }
 
 async function render() {
@@ -44,19 +49,26 @@ async function render() {
   if (own && shownView && !shownView.own) listLeft = { ...shownView, scrollY };
   else if (shownView) forgetGaps(shownView.element);
   const back = !own && listLeft?.hash === hash ? listLeft : undefined;
-  const draw = own ? () => ownPage(state.get("test")) : { results: resultsView, timeline: timelineView, slowest: slowestView }[view];
-  shownView = back ?? { hash, own, element: h("div", tests.length || own ? draw(tests, state) : noMatchView()) };
+  const draw = own
+    ? () => ownPage(state.get("test"))
+    : { results: resultsView, timeline: timelineView, slowest: slowestView }[view];
+  shownView = back ?? {
+    hash,
+    own,
+    element: h("div", tests.length || own ? draw(tests, state) : noMatchView()),
+  };
   if (!own) listLeft = undefined;
   fill(stage, shownView.element);
   stage.dataset.view = own ? "test" : view;
-  scrollTo(0, back ? back.scrollY : Math.min(scrollY, document.getElementById("app").offsetTop));
+  scrollTo(0, back ? back.scrollY : Math.min(scrollY, app.offsetTop));
 }
 
 function resultsView(tests, state) {
   const filtered = tests.length < report.tests.length;
   const expand = state.has("expand") || tests.length === 1;
   // Where the reader asked for failures alone, the files would only repeat them.
-  const askedForFailures = ["status", "class", "cause"].some((name) => state.has(name)) && tests.every((test) => test.cause);
+  const askedForFailures =
+    ["status", "class", "cause"].some((name) => state.has(name)) && tests.every((test) => test.cause);
   return [
     (!filtered || askedForFailures) && problemsSection(),
     failuresSection(tests, expand),
@@ -73,8 +85,21 @@ function ownPage(id) {
   return [
     back,
     h("h2.unseen", fullName(test)),
-    h("section.card.file", fileHeader(test.path, [test]), test.rule && ruleHeading(test.rule), testRow(test, { open: true })),
-    others > 0 && h("p.back", h("a", { href: `#cause=${test.cause.id}` }, `${count(others, "other test")} failed from the same cause`)),
+    h(
+      "section.card.file",
+      fileHeader(test.path, [test]),
+      test.rule && ruleHeading(test.rule),
+      testRow(test, { open: true }),
+    ),
+    others > 0 &&
+      h(
+        "p.back",
+        h(
+          "a",
+          { href: `#cause=${test.cause.id}` },
+          `${count(others, "other test")} failed from the same cause`,
+        ),
+      ),
   ];
 }
 

@@ -9,10 +9,15 @@ function failureMarkdown(test, attempt, rerun) {
     revision && `Commit: ${escapeMarkdown(revision + (branch ? ` on ${branch}` : ""))}`,
     ciUrl && `Build: ${ciUrl}`,
   ];
-  const steps = attempt.steps.filter((step) => step.kind === "step").flatMap((step) => gherkinLines(step, "  "));
+  const steps = attempt.steps
+    .filter((step) => step.kind === "step")
+    .flatMap((step) => gherkinLines(step, "  "));
   const parts = [
     `### ${escapeMarkdown(`${fileTitle(test.path)} › ${fullName(test)}`)}`,
-    facts.filter(Boolean).map((fact) => `- ${fact}`).join("\n"),
+    facts
+      .filter(Boolean)
+      .map((fact) => `- ${fact}`)
+      .join("\n"),
     steps.length && fenced([`${test.keyword}: ${test.name}`, ...steps].join("\n"), "gherkin"),
     fenced(attempt.failureText, "text"),
     failingSteps(attempt.steps).flatMap(cluesAsMarkdown),
@@ -33,7 +38,9 @@ function gherkinLines(step, indent) {
 }
 
 function failingSteps(steps = []) {
-  return steps.filter((step) => FAILING.has(step.status)).flatMap((step) => [step, ...failingSteps(step.children)]);
+  return steps
+    .filter((step) => FAILING.has(step.status))
+    .flatMap((step) => [step, ...failingSteps(step.children)]);
 }
 
 function cluesAsMarkdown(step) {
@@ -46,7 +53,8 @@ function cluesAsMarkdown(step) {
     stderr: step.stderr,
     log: step.log,
   };
-  const ending = (text) => (text.length > 4000 ? `[… ${count(text.length - 4000, "character")} cut …]\n${text.slice(-4000)}` : text);
+  const ending = (text) =>
+    text.length > 4000 ? `[… ${count(text.length - 4000, "character")} cut …]\n${text.slice(-4000)}` : text;
   return Object.entries(clues).map(([name, text]) => text && `${name}:\n\n${fenced(ending(text), "text")}`);
 }
 

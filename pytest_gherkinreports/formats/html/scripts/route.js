@@ -35,7 +35,10 @@ function go(changes, { replace = false } = {}) {
 function toggleFilter(name, value) {
   const values = filterValues(name);
   const others = name === "file" || name === "cause" ? [] : values;
-  go({ [name]: values.includes(value) ? values.filter((each) => each !== value) : [...others, value], test: null });
+  go({
+    [name]: values.includes(value) ? values.filter((each) => each !== value) : [...others, value],
+    test: null,
+  });
 }
 
 function clearFilters() {

@@ -6,11 +6,15 @@ function slowestView(tests) {
   const ran = tests.filter((test) => test.verdict !== "skipped" && test.kind !== "collection");
   if (!ran.length) return nothingView("No test ran.");
   ran.sort((a, b) => b.durationMs - a.durationMs);
-  const row = (test) => testRow(test, { context: true, message: "", extra: meter(test.durationMs, ran[0].durationMs) });
+  const row = (test) =>
+    testRow(test, { context: true, message: "", extra: meter(test.durationMs, ran[0].durationMs) });
   const used = report.definitions.filter((definition) => definition.calls);
   return [
     h("h2.section", "Slowest tests"),
-    h("section.card.slowest", shortList(ran, SLOWEST_SHOWN, (part) => lazyBlocks(part, row))),
+    h(
+      "section.card.slowest",
+      shortList(ran, SLOWEST_SHOWN, (part) => lazyBlocks(part, row)),
+    ),
     used.length && [
       h("h2.section", "Slowest step definitions", h("span.aside", "in the whole run")),
       h("section.card", scrolling(definitionsTable(used))),
@@ -49,7 +53,12 @@ function definitionsTable(definitions) {
         h("td.time", duration(each.totalMs)),
       );
     };
-    const head = h("tr", h("th", "Definition"), h("th", h("span.unseen", "Share")), Object.keys(measures).map(column));
+    const head = h(
+      "tr",
+      h("th", "Definition"),
+      h("th", h("span.unseen", "Share")),
+      Object.keys(measures).map(column),
+    );
     return fill(table, h("thead", head), shortRows(sorted, SLOWEST_SHOWN, 6, row));
   };
   return sortBy("Total");

@@ -12,7 +12,8 @@ const KIND_LABELS = {
 
 function stepList(steps, test) {
   const total = steps.reduce((sum, step) => sum + step.durationMs, 0);
-  return h("div.steps", stepViews(steps, { test, total }, 0));
+  const failed = steps.some((step) => step.status !== "passed" && step.status !== "skipped");
+  return h("div.steps", stepViews(steps, { test, total, failed, expand: route().has("expand") }, 0));
 }
 
 function stepViews(steps, context, start) {
@@ -20,7 +21,10 @@ function stepViews(steps, context, start) {
     start += step.durationMs;
     return { step, previous: steps[index - 1], start: start - step.durationMs };
   });
-  const draw = ({ step, previous, start }) => [blockHeading(step, previous, context.test), stepView(step, context, start)];
+  const draw = ({ step, previous, start }) => [
+    blockHeading(step, previous, context.test),
+    stepView(step, context, start),
+  ];
   // A failure among thousands of subtests must not lie beyond what is drawn.
   const firstFailing = steps.findIndex((step) => FAILING.has(step.status));
   return shortList(placed, Math.max(100, firstFailing + 1), (part) => lazyBlocks(part, draw));
@@ -29,34 +33,63 @@ function stepViews(steps, context, start) {
 /** "Background" above its steps, and the scenario's keyword where they end. */
 function blockHeading(step, previous, test) {
   if (step.kind !== "step" || step.background?.line === previous?.background?.line) return null;
-  const { keyword, name, description: text } = step.background ?? { keyword: step.path ? "Scenario" : test.keyword };
+  const {
+    keyword,
+    name,
+    description: text,
+  } = step.background ?? { keyword: step.path ? "Scenario" : test.keyword };
   return h("div.block-heading", h("span.block", name ? `${keyword}: ${name}` : keyword), description(text));
 }
 
 function stepView(step, context, start) {
   const ran = step.status !== "skipped" || step.reason;
-  const bar = h("i", { style: { left: percent(start, context.total), width: percent(step.durationMs, context.total) } });
+  const bar = h("i", {
+    style: { left: percent(start, context.total), width: percent(step.durationMs, context.total) },
+  });
+  const { toggle, findings } = stepFindings(step, context, start);
+  const unusual = step.status !== "failed" && FAILING.has(step.status) && h("span.badge.bad", step.status);
   const line = [
     statusIcon(step.status),
-    h("span.title", stepTitle(step), step.status !== "failed" && FAILING.has(step.status) && h("span.badge.bad", step.status)),
+    h("span.words", h("span.title", stepTitle(step)), unusual, toggle),
     stepOrigin(step, context.test),
     h("span.bar", ran && bar),
     h("span.time", ran && duration(step.durationMs)),
   ];
-  const beneath = h("div.beneath", stepArguments(step), step.children && nestedSteps(step, context, start), evidenceOf(step));
   const selector = `div.step.${step.status}${step.kind in KIND_LABELS ? ".machinery" : ""}`;
-  return h(selector, h("div.step-line", line), beneath.firstChild && beneath);
+  return h(selector, h("div.step-line", line), h("div.beneath", stepArguments(step)), findings);
 }
 
-function nestedSteps(step, context, start) {
-  const summary = h("span.aside", count(step.children.length, "nested step"));
-  const open = step.status !== "passed" || step.children.length <= 8;
-  return disclosure(".nested", summary, () => stepViews(step.children, context, start), open);
+/** What happened in a step. For one that passed it is folded into a hint, so that a failure stands out. */
+function stepFindings(step, context, start) {
+  const hints = step.status === "passed" ? evidenceHints(step) : [];
+  const findings = h("div.beneath");
+  const draw = (open) =>
+    fill(
+      findings,
+      step.children && h("div.nested", stepViews(step.children, context, start)),
+      evidenceOf(step, open),
+    );
+  if (!hints.length) return { findings: draw(FAILING.has(step.status)) };
+
+  const toggle = h("button.hints", { "aria-expanded": "false" }, icon("chevron"), hints.join(" · "));
+  const show = (shown, open) => {
+    if (shown && !findings.firstChild) draw(open);
+    findings.hidden = !shown;
+    toggle.setAttribute("aria-expanded", shown);
+  };
+  toggle.addEventListener("click", () => show(findings.hidden, true));
+  const worthSeeing = context.failed ? hasAttachment(step, isMedia) : step.children || step.attachments;
+  show(Boolean(context.expand || worthSeeing), false);
+  return { toggle, findings };
+}
+
+function hasAttachment(step, ofKind) {
+  return step.attachments?.some(ofKind) || step.children?.some((child) => hasAttachment(child, ofKind));
 }
 
 function stepTitle(step) {
   if (step.kind === "nested") return step.text;
-  if (step.kind !== "step") return [KIND_LABELS[step.kind], step.text && [" ", h("code", step.text)]];
+  if (step.kind !== "step") return KIND_LABELS[step.kind] + (step.text ? `: ${step.text}` : "");
   return [h("b.keyword", step.keyword), withArguments(step.text ?? "", step.arguments ?? [])];
 }
 
@@ -83,7 +116,11 @@ function stepOrigin(step, test) {
 }
 
 function stepArguments({ table, docString }) {
-  const row = (cells) => h("tr", cells.map((cell) => h("td", cell)));
+  const row = (cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    );
   const parts = [
     table?.length && scrolling(h("table.data", shortRows(table, 30, table[0].length, row))),
     docString &&

@@ -9,7 +9,9 @@ function testRow(test, { open, context, message = test.message, known = [], extr
     statusIcon(test.verdict),
     h(
       "span.title",
-      context ? h("span.context", `${fileTitle(test.path)} › `) : test.keyword && h("b.keyword", `${test.keyword}: `),
+      context
+        ? h("span.context", `${fileTitle(test.path)} › `)
+        : test.keyword && h("b.keyword", `${test.keyword}: `),
       h(test.kind === "scenario" ? "span.name" : "code.name", context ? testName(test) : test.name),
       badges(test),
       !context && ownTags.map((tag) => h("span.tag", tag)),
@@ -33,7 +35,8 @@ function badges(test) {
 }
 
 function tagButtons(tags) {
-  const button = (tag) => h("button.tag", { onclick: () => toggleFilter("tag", tag.slice(1)), title: "Filter by this tag" }, tag);
+  const button = (tag) =>
+    h("button.tag", { onclick: () => toggleFilter("tag", tag.slice(1)), title: "Filter by this tag" }, tag);
   return tags?.map(button);
 }
 
@@ -44,7 +47,10 @@ function testBody(test, chosen) {
     const show = (attempt) => fill(panel, attemptView((shown = attempt), test));
     const failed = () => (shown.failureText ? shown : attempts.findLast((attempt) => attempt.failureText));
     // What a reader wants of a flaky test is the attempt that failed.
-    const first = attempts[chosen] ?? attempts.findLast((each) => test.verdict === "flaky" && each.failureText) ?? attempts.at(-1);
+    const first =
+      attempts[chosen] ??
+      attempts.findLast((each) => test.verdict === "flaky" && each.failureText) ??
+      attempts.at(-1);
     show(first);
     const actions = h(
       "div.actions",
@@ -90,11 +96,18 @@ function attemptTabs(attempts, first, panel, show) {
 
 function attemptView(attempt, test) {
   const { outcome, reason, worker, properties = [] } = attempt;
-  const explained = outcome === "xfailed" || outcome === "xpassed" || (reason && !attempt.steps.some((step) => step.reason === reason));
+  const explained =
+    outcome === "xfailed" ||
+    outcome === "xpassed" ||
+    (reason && !attempt.steps.some((step) => step.reason === reason));
   const facts = [...(worker ? [["worker", worker]] : []), ...properties];
   return [
     explained && h("p.reason", h("b.outcome", statusWord(outcome)), reason && `: ${reason}`),
     stepList(attempt.steps, test),
-    facts.length && h("dl.properties", facts.map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
+    facts.length &&
+      h(
+        "dl.properties",
+        facts.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+      ),
   ];
 }

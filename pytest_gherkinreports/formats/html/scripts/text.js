@@ -26,10 +26,14 @@ function highlighted(text, language) {
 function textBlock(whole, { language, lines = 24 } = {}) {
   const text = whole.replace(/\n$/, "");
   const firstLines = text.split("\n", lines + 3);
-  const start = (firstLines.length > lines + 2 ? firstLines.slice(0, lines).join("\n") : text).slice(0, lines * 200);
+  const start = (firstLines.length > lines + 2 ? firstLines.slice(0, lines).join("\n") : text).slice(
+    0,
+    lines * 200,
+  );
   const pre = h("pre", highlighted(start, language));
   if (start.length === text.length) return h("div.text", pre);
-  const size = firstLines.length > lines ? count(text.split("\n").length, "line") : count(text.length, "character");
+  const size =
+    firstLines.length > lines ? count(text.split("\n").length, "line") : count(text.length, "character");
   const onclick = (event) => {
     fill(pre, highlighted(text, language));
     event.currentTarget.remove();

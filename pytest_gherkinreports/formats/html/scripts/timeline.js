@@ -6,7 +6,10 @@ const WIDEST_AXIS = 8_000_000; // Pixels. Browsers lay out nothing much wider.
 
 function timelineView(tests) {
   const wanted = new Set(tests.map((test) => test.position));
-  const lanes = report.timeline.map((lane) => ({ ...lane, spans: lane.spans.filter((span) => wanted.has(span.test)) }));
+  const lanes = report.timeline.map((lane) => ({
+    ...lane,
+    spans: lane.spans.filter((span) => wanted.has(span.test)),
+  }));
   return lanes.some((lane) => lane.spans.length) ? new Timeline(lanes).element : nothingView("No test ran.");
 }
 
@@ -36,22 +39,42 @@ class Timeline {
     this.canvas = h("div.canvas");
     this.viewport = h(
       "div.viewport",
-      { tabindex: 0, role: "group", "aria-label": "Timeline", onscroll: () => this.draw(), onkeydown: (event) => this.onKey(event) },
+      {
+        tabindex: 0,
+        role: "group",
+        "aria-label": "Timeline",
+        onscroll: () => this.draw(),
+        onkeydown: (event) => this.onKey(event),
+      },
       this.canvas,
     );
     this.viewport.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     this.chosenView = h("div.chosen");
     this.announcement = h("p.unseen", { role: "status" });
-    const button = (label, text, factor) => h("button.action", { "aria-label": label, onclick: () => this.zoomBy(factor) }, text);
+    const button = (label, text, factor) =>
+      h("button.action", { "aria-label": label, onclick: () => this.zoomBy(factor) }, text);
     const head = h(
       "header",
       h("span.key", h("span.mark"), "passed", h("span.mark.failed"), "failed"),
       h("span.aside", "Ctrl + wheel or + and − zoom; arrow keys move between tests"),
-      h("div.actions", button("Zoom out", "−", 0.5), button("Zoom in", "+", 2), button("Fit the whole run", "Fit", 0)),
+      h(
+        "div.actions",
+        button("Zoom out", "−", 0.5),
+        button("Zoom in", "+", 2),
+        button("Fit the whole run", "Fit", 0),
+      ),
     );
-    const names = h("div.lane-names", lanes.map((lane) => h("div", { title: laneName(lane) }, laneName(lane))));
+    const names = h(
+      "div.lane-names",
+      lanes.map((lane) => h("div", { title: laneName(lane) }, laneName(lane))),
+    );
     const chart = h("section.card.timeline", head, h("div.chart", names, this.viewport), this.announcement);
-    this.element = h("div", h("h2.section", "Timeline", h("span.aside", count(lanes.length, "lane"))), chart, this.chosenView);
+    this.element = h(
+      "div",
+      h("h2.section", "Timeline", h("span.aside", count(lanes.length, "lane"))),
+      chart,
+      this.chosenView,
+    );
     new ResizeObserver(() => this.draw()).observe(this.viewport);
     const id = route().get("test");
     this.show(lanes.flatMap((lane) => lane.spans).findLast((span) => report.tests[span.test].id === id));
@@ -79,8 +102,14 @@ class Timeline {
     const { scrollLeft, clientWidth } = this.viewport;
     if (!clientWidth) return;
     const scale = this.scale;
-    const sight = { scale, from: this.start + scrollLeft / scale, to: this.start + (scrollLeft + clientWidth) / scale };
-    const lanes = this.lanes.map((lane) => h("div.lane", { "data-lane": laneName(lane) }, this.marks(lane, sight)));
+    const sight = {
+      scale,
+      from: this.start + scrollLeft / scale,
+      to: this.start + (scrollLeft + clientWidth) / scale,
+    };
+    const lanes = this.lanes.map((lane) =>
+      h("div.lane", { "data-lane": laneName(lane) }, this.marks(lane, sight)),
+    );
     fill(this.canvas, h("div.axis", { "aria-hidden": "true" }, this.ticks(sight)), lanes);
   }
 
@@ -91,10 +120,13 @@ class Timeline {
     const rounds = [1, 2, 5, 10].map((factor) => factor * power);
     const step = [...(least > 10_000 ? clock : []), ...rounds].find((each) => each >= least);
     const digits = Math.max(0, -Math.floor(Math.log10(step / 1000)));
-    const label = (ms) => (ms >= 60_000 && step >= 1000 ? duration(ms).replace(" 0 s", "") : `${(ms / 1000).toFixed(digits)} s`);
+    const label = (ms) =>
+      ms >= 60_000 && step >= 1000 ? duration(ms).replace(" 0 s", "") : `${(ms / 1000).toFixed(digits)} s`;
     const ticks = [];
     for (let index = Math.ceil(from / step); index * step < to; index++) {
-      ticks.push(h("span.tick", { style: { left: `${(index * step - this.start) * scale}px` } }, label(index * step)));
+      ticks.push(
+        h("span.tick", { style: { left: `${(index * step - this.start) * scale}px` } }, label(index * step)),
+      );
     }
     return ticks;
   }
@@ -118,11 +150,17 @@ class Timeline {
     const left = (Math.max(first.startMs, from) - this.start) * scale;
     const width = (Math.min(spanEnd(spans.at(-1)), to) - this.start) * scale - left;
     const single = spans.length === 1;
-    const label = single ? spanLabel(first) : `${count(spans.length, "test")} ${first.failed ? "failed" : "passed"}; click to zoom in`;
-    const onclick = () => (single ? this.choose(first) : this.zoomBy(4 * spans.length, left - this.viewport.scrollLeft));
+    const label = single
+      ? spanLabel(first)
+      : `${count(spans.length, "test")} ${first.failed ? "failed" : "passed"}; click to zoom in`;
+    const onclick = () =>
+      single ? this.choose(first) : this.zoomBy(4 * spans.length, left - this.viewport.scrollLeft);
     const selector = `button.mark${first.failed ? ".failed" : ""}${single ? "" : ".several"}${spans.includes(this.chosen) ? ".current" : ""}`;
     // The mark is drawn anew at each change, so the focus stays on the viewport.
-    const onmousedown = (event) => (event.preventDefault(), this.viewport.focus({ preventScroll: true }));
+    const onmousedown = (event) => {
+      event.preventDefault();
+      this.viewport.focus({ preventScroll: true, focusVisible: false });
+    };
     const style = { left: `${left}px`, width: `${width}px` };
     const attributes = { tabindex: -1, title: label, "aria-label": label, style, onclick, onmousedown };
     return h(selector, attributes, single && width > 48 && h("span", testName(report.tests[first.test])));
@@ -131,7 +169,10 @@ class Timeline {
   show(span) {
     this.chosen = span;
     const test = span && report.tests[span.test];
-    fill(this.chosenView, test && h("section.card", testRow(test, { context: true, open: true, attempt: span.attempt })));
+    fill(
+      this.chosenView,
+      test && h("section.card", testRow(test, { context: true, open: true, attempt: span.attempt })),
+    );
   }
 
   choose(span) {
@@ -139,7 +180,10 @@ class Timeline {
     this.announcement.textContent = spanLabel(span);
     history.replaceState(null, "", hashWith({ test: report.tests[span.test].id }));
     const { scrollLeft, clientWidth } = this.viewport;
-    if (this.x(spanEnd(span)) < scrollLeft || this.x(span.startMs) > scrollLeft + clientWidth - THINNEST_MARK) {
+    if (
+      this.x(spanEnd(span)) < scrollLeft ||
+      this.x(span.startMs) > scrollLeft + clientWidth - THINNEST_MARK
+    ) {
       this.viewport.scrollLeft = this.x(span.startMs) - clientWidth / 2;
     }
     this.draw();
