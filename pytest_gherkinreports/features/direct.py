@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from ..internals.bdd import ROW_FIXTURE
 from ..internals.fixtures import request_of
-from ..internals.items import FunctionMaker, GeneratedFunction, ModuleWithoutCode
+from ..internals.items import FunctionMaker, GeneratedFunction, ModuleWithoutCode, add_parameter
 from ..recording.phases import PLANNED, running_test
 from ..steps.plan import Plan
 from ..steps.runner import StepRunner, run_scenario
@@ -41,6 +42,7 @@ class Feature(ModuleWithoutCode):
         hooks = scope.hooks()
         names = item_names([each.scenario for each in source.pickles])
         maker = FunctionMaker(self, Scenario)
+        heard = self.suite.bdd_hooks.heard()
         for pickle in pickles:
             scenario = pickle.scenario
             function = self._test_function(names[scenario.id])
@@ -49,6 +51,10 @@ class Feature(ModuleWithoutCode):
             row = scenario.row.position if scenario.row else ""
             for item, variant in maker.make(function, names[scenario.id], row, plan.fixture_names()):
                 item.stash[PLANNED] = Plan(source, pickle, scope, hooks, variant) if variant else plan
+                if heard and scenario.row:
+                    # Allure looks for the row here, and without it takes rows for retries of one test.
+                    cells = zip(scenario.row.examples.header, scenario.row.cells, strict=True)
+                    add_parameter(item, ROW_FIXTURE, dict(cells))
                 yield item
 
     def _test_function(self, name: str) -> Callable[[], None]:

@@ -11,7 +11,8 @@ from typing import Any, Generic, TypeVar
 import pytest
 from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
 from _pytest.nodeid import NodeId
-from _pytest.python import FunctionDefinition
+from _pytest.python import CallSpec, FunctionDefinition
+from _pytest.scope import Scope
 
 from .fixtures import active_values
 
@@ -109,6 +110,17 @@ class FunctionMaker(Generic[Generated]):
             metafunc._recompute_direct_params_indices()
             info.prune_dependency_tree()
         return info, late_closure, metafunc._calls
+
+
+def add_parameter(item: pytest.Function, name: str, value: object) -> None:
+    """Makes the item look parametrized with this too. Its id stays."""
+    callspec = getattr(item, "callspec", None) or CallSpec()
+    item.callspec = dataclasses.replace(
+        callspec,
+        params={**callspec.params, name: value},
+        indices={**callspec.indices, name: 0},
+        _arg2scope={**callspec._arg2scope, name: Scope.Function},
+    )
 
 
 def replace_phases(item: pytest.Item, run: Callable[[pytest.Item], None]) -> None:
