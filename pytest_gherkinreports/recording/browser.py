@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import threading
 from collections.abc import Awaitable, Generator
 from concurrent.futures import Future
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ..model.results import Step
 from ..model.wording import cut
 from .attachments import add_attachment
-from .current import await_result, current_step, fixture_values
+from .current import await_result, current_step, fixture_values, recordings
 from .pages import Page, find_pages
 
 if TYPE_CHECKING:
@@ -31,18 +32,13 @@ def screenshot(name: str | None = None) -> Awaitable[None]:
     """Attaches a picture of the current browser page to the running step.
 
     With Playwright's async API, in an `async def` step, write `await screenshot()`.
+    A picture that cannot be taken leaves a note, and never fails the test.
     """
-    __tracebackhide__ = True
-    step = current_step()
-    if step is None:
-        raise RuntimeError("screenshot() works only in a running test: in a step, a hook or a fixture.")
-    pages = find_pages(fixture_values())
-    if not pages:
-        raise RuntimeError(
-            "screenshot() found no Playwright page or Selenium driver among this test's fixtures. "
-            "Take one as an argument of the step, or give it to a target_fixture."
-        )
-    return _capture(step, pages[0], name or "Screenshot", of_failure=False)
+    if step := current_step():
+        if pages := find_pages(fixture_values()):
+            return _capture(step, pages[0], name or "Screenshot", of_failure=False)
+        step.note("screenshot() found no Playwright page or Selenium driver among this test's fixtures.")
+    return _Taken()
 
 
 def capture_failure(step: Step) -> None:
@@ -86,8 +82,6 @@ def _capture(step: Step, page: Page, name: str, *, of_failure: bool) -> Awaitabl
         step.note(f"No screenshot{at} could be taken: {reason}")
 
     async def take_async() -> None:
-        import asyncio
-
         try:
             # Playwright's own limit never fires for a page that belongs to another event loop.
             async with asyncio.timeout(WAIT_SECONDS + 1):
@@ -100,8 +94,8 @@ def _capture(step: Step, page: Page, name: str, *, of_failure: bool) -> Awaitabl
             keep(*_ask_selenium(page.handle))
         elif page.api == "sync":
             keep(page.handle.url, page.handle.screenshot(timeout=WAIT_SECONDS * 1000))
-        elif task := _current_task():
-            return task.get_loop().create_task(take_async())  # type: ignore[no-any-return]
+        elif _in_task():
+            return recordings[-1].loop.start(take_async())
         else:
             await_result(take_async())
     except Exception as error:
@@ -109,11 +103,11 @@ def _capture(step: Step, page: Page, name: str, *, of_failure: bool) -> Awaitabl
     return _Taken()
 
 
-def _current_task() -> Any:
-    import asyncio
-
+def _in_task() -> bool:
+    # A running loop proves nothing: Playwright's sync API leaves one behind.
     with suppress(RuntimeError):
-        return asyncio.current_task()
+        return asyncio.current_task() is not None
+    return False
 
 
 def _ask_selenium(driver: Any) -> tuple[str, bytes]:

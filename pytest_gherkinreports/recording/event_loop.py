@@ -23,6 +23,12 @@ class EventLoop:
         self._runner: asyncio.Runner | None = None
         self._owned = False
         self._busy = False
+        self._started: list[asyncio.Future[None]] = []
+
+    def start(self, awaitable: Awaitable[None]) -> Awaitable[None]:
+        """From within an async step: begins work that will end before the step does."""
+        self._started.append(asyncio.ensure_future(awaitable))
+        return self._started[-1]
 
     def run(self, awaitable: Awaitable[Result]) -> Result:
         __tracebackhide__ = True
@@ -36,7 +42,12 @@ class EventLoop:
             raise error
 
         async def result() -> Result:
-            return await awaitable
+            try:
+                return await awaitable
+            finally:
+                started, self._started = self._started, []
+                if ours := [each for each in started if each.get_loop() is asyncio.get_running_loop()]:
+                    await asyncio.wait(ours)
 
         context = contextvars.copy_context()
         self._busy = True

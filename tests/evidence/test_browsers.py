@@ -171,6 +171,13 @@ def test_artifacts_of_pytest_playwright_and_a_page_that_hangs(project, site):
     assert "Timeout 5000ms" in failed(tests["Hangs"]).notes[0]
 
 
+PLAIN_ASYNC_TEST = """
+    import pytest
+
+    @pytest.mark.asyncio
+    async def test_plain(tab):
+        assert False
+"""
 TAB_FROM_STEP = '@step("a tab", target_fixture="tab")'
 TAB_FROM_FIXTURE = """
         import pytest_asyncio
@@ -194,7 +201,7 @@ def test_async_playwright(project, site, opener, plugins):
         import os
         from launching import LAUNCH
         from playwright.async_api import async_playwright
-        from pytest_gherkinreports import screenshot
+        from pytest_gherkinreports import screenshot, substep
 
         {opener}
         async def tab():
@@ -206,6 +213,12 @@ def test_async_playwright(project, site, opener, plugins):
         @step("pictures")
         async def in_async():
             await screenshot("Awaited")
+            screenshot("Not awaited")
+
+        @step("an async substep that fails")
+        async def nested():
+            with substep("inner"):
+                assert False
 
         @step("a picture from a plain step")
         def in_sync():
@@ -222,12 +235,19 @@ def test_async_playwright(project, site, opener, plugins):
             * pictures
             * a picture from a plain step
             * an async step that fails
+          Scenario: Nested
+            * a tab
+            * an async substep that fails
     """)
+    if plugins:
+        project.write("test_plain.py", PLAIN_ASYNC_TEST)
     result, tests = record(project, *plugins)
-    result.assert_outcomes(failed=1)
+    result.assert_outcomes(failed=3 if plugins else 2)
     _, in_async, in_sync, _ = gherkin_steps(tests["S"])
-    assert pictures(in_async) + pictures(in_sync) == [("Awaited", False), ("Screenshot", False)]
-    assert_shows(tests["S"], f"{site}/page")
+    assert pictures(in_async) == [("Awaited", False), ("Not awaited", False)]
+    assert pictures(in_sync) == [("Screenshot", False)]
+    for test in tests.values():
+        assert_shows(test, f"{site}/page")
 
 
 def test_selenium(project, site):
@@ -293,7 +313,5 @@ def test_screenshot_without_a_browser_says_so(project):
     """)
     project.feature("Feature: F\n Scenario: S\n  * a picture")
     result, tests = record(project)
-    assert result.ret == 1
-    assert not result.stderr.lines
-    assert "found no Playwright page or Selenium driver" in failed(tests["S"]).error.message
-    assert tests["S"].failure_class != "panic"
+    assert result.ret == 0
+    assert "found no Playwright page or Selenium driver" in gherkin_steps(tests["S"])[0].notes[0]

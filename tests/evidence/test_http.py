@@ -45,6 +45,7 @@ CLIENTS = {
 STEPS = """
     import io, os, socket
     from client import send, stream
+    from pytest_gherkinreports import mask
 
     SITE = os.environ["SITE"]
 
@@ -57,6 +58,10 @@ STEPS = """
         data = b'{"name":"bob","password":"pw-in-body"}'
         headers = {"Authorization": "Bearer token-in-header", "X-Trace": "t1"}
         assert send(SITE + "/echo?token=token-in-query", data, headers) == data
+
+    @step("a secret across the cut")
+    def across_the_cut():
+        send(SITE + "/echo", b"x" * 31_990 + mask("straddling-value").encode() + b"x" * 100)
 
     @step("upload")
     def upload():
@@ -108,6 +113,7 @@ FEATURE = """
       Scenario: Read later
         * open
         * read
+        * a secret across the cut
       Scenario: Unread
         * open
         * keep
@@ -160,6 +166,7 @@ def test_exchanges_stand_under_their_steps(project, site, client):
     assert flood.notes == ("This step had 60 HTTP exchanges; only the first 25 and the last 25 are kept.",)
 
     assert gherkin_steps(tests["Read later"])[0].exchanges[0].response_body == INDENTED
+    assert "x***\n[… 106 characters cut" in gherkin_steps(tests["Read later"])[2].exchanges[0].request_body
     assert "did not read" in gherkin_steps(tests["Unread"])[0].exchanges[0].response_body
 
     [refused] = gherkin_steps(tests["Refused"])[0].exchanges

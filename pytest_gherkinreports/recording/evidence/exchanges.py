@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from ...model.evidence import Exchange
 from ..current import current_recording, current_step, now
-from .limits import BODY_CHARACTERS, add_exchange, error_line, head
+from .limits import BODY_CHARACTERS, HEADER_CHARACTERS, add_exchange, error_line, head
 
 # JSON can be indented only when it is whole, so more is held than will be shown.
 BYTES_HELD = 1 << 20
@@ -24,7 +24,7 @@ class Transfer:
     """Sees a response's body only as the test itself reads it."""
 
     def __init__(self, method: str, url: str, headers: Headers, body: object) -> None:
-        self._exchange = Exchange(method, url, now(), request_headers=_header_texts(headers))
+        self._exchange = Exchange(method, _text(url), now(), request_headers=_header_texts(headers))
         self._held = bytearray()
         self._size = 0
         self._test = current_recording()
@@ -37,17 +37,14 @@ class Transfer:
         if step := current_step():
             add_exchange(step, self._exchange)
 
-    @contextmanager
-    def waiting(self) -> Iterator[None]:
-        """Counts the time inside it, and notes an error that leaves it."""
-        start = now()
-        try:
-            yield
-        except BaseException as error:
+    def __enter__(self) -> None:
+        """Counts the time inside the block, and notes an error that leaves it."""
+        self._waiting_since = now()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._update(duration=self._exchange.duration + now() - self._waiting_since)
+        if error:
             self._update(error=error_line(error))
-            raise
-        finally:
-            self._update(duration=self._exchange.duration + now() - start)
 
     def answered(self, status: int, headers: Headers) -> None:
         texts = _header_texts(headers)
@@ -88,4 +85,4 @@ def _header_texts(headers: Headers) -> tuple[tuple[str, str], ...]:
 
 
 def _text(value: object) -> str:
-    return value.decode("latin-1") if isinstance(value, bytes) else str(value)
+    return head(value.decode("latin-1") if isinstance(value, bytes) else str(value), HEADER_CHARACTERS)

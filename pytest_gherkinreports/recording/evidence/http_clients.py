@@ -25,7 +25,7 @@ _unread: WeakKeyDictionary[Any, Transfer] = WeakKeyDictionary()
 def record_urllib(module: Any, patches: Patches) -> None:
     def do_open(original: Method, handler: Any, http_class: Any, req: Any, **options: Any) -> Any:
         transfer = Transfer(req.get_method(), req.full_url, req.header_items(), req.data)
-        with transfer.waiting():
+        with transfer:
             response = original(handler, http_class, req, **options)
         _answered(transfer, response, "status", lambda: response.headers.items())
         return response
@@ -40,7 +40,7 @@ def _read(original: Method, response: Any, *args: Any, **kwargs: Any) -> Any:
     transfer = _unread.pop(response, None)
     if transfer is None or response.isclosed():
         return original(response, *args, **kwargs)
-    with transfer.waiting():
+    with transfer:
         result = original(response, *args, **kwargs)
     if isinstance(result, int):
         [buffer] = (*args, *kwargs.values())
@@ -57,7 +57,7 @@ def _read(original: Method, response: Any, *args: Any, **kwargs: Any) -> Any:
 def record_requests(module: Any, patches: Patches) -> None:
     def send(original: Method, adapter: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         transfer = Transfer(request.method, request.url, request.headers.items(), request.body)
-        with transfer.waiting():
+        with transfer:
             response = original(adapter, request, *args, **kwargs)
         # Only the raw headers keep repeated ones apart.
         _answered(transfer, response, "status_code", lambda: response.raw.headers.items())
@@ -85,13 +85,13 @@ def record_httpx(module: Any, patches: Patches) -> None:
 
     def send(original: Method, client: Any, request: Any) -> Any:
         transfer = begin(request)
-        with transfer.waiting():
+        with transfer:
             response = original(client, request)
         return answered(transfer, response)
 
     async def send_async(original: Method, client: Any, request: Any) -> Any:
         transfer = begin(request)
-        with transfer.waiting():
+        with transfer:
             response = await original(client, request)
         return answered(transfer, response)
 
@@ -111,7 +111,7 @@ def _answered(transfer: Transfer, response: Any, status: str, headers: Callable[
 def _iterate(original: Method, response: Any, *args: Any, **kwargs: Any) -> Any:
     def watch(transfer: Transfer) -> Iterator[Any]:
         while True:
-            with transfer.waiting():
+            with transfer:
                 chunk = next(chunks, None)
             if chunk is None:
                 return transfer.finished()
@@ -127,7 +127,7 @@ def _iterate_async(original: Method, response: Any, *args: Any, **kwargs: Any) -
     async def watch(transfer: Transfer) -> AsyncIterator[bytes]:
         async with aclosing(chunks):
             while True:
-                with transfer.waiting():
+                with transfer:
                     chunk = await anext(chunks, None)
                 if chunk is None:
                     break

@@ -12,6 +12,7 @@ from ...model.results import Step
 EXCHANGES_PER_STEP = 50
 STATEMENTS_PER_STEP = 200
 BODY_CHARACTERS = 32_000
+HEADER_CHARACTERS = 4_000  # also of a URL
 SQL_CHARACTERS = 4_000
 LINE_SEARCH = 200  # how far a cut moves back to fall between two lines
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from ...model.evidence import Statement
@@ -81,6 +82,7 @@ def _value_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+@lru_cache
 def _columns(sql: str) -> dict[int, str]:
     """The column of each positional placeholder, in `column = ?` and `(columns) VALUES (?, ?)`."""
     insert = _INSERT.search(sql)
