@@ -104,6 +104,8 @@ def classify(exception: BaseException, plugin_modules: Collection[str]) -> str |
 def _by_kind(exception: BaseException, calls: Sequence[Call]) -> str | None:
     if _INPUT_MARK in vars(exception):
         return "input"
+    if isinstance(exception, AssertionError) and calls and calls[-1].owner == "ours":
+        return "panic"
     if isinstance(exception, pytest.fail.Exception):
         return _of_pytest_fail(calls)
     names = [f"{str(each.__module__).partition('.')[0]}.{each.__name__}" for each in type(exception).__mro__]

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
-from .needles import Span
+from .needles import NEXT_LINE, Span
 
 # Each name of a secret field holds one of these. Text with none of them is not searched further.
 _CUES = ("pass", "pwd", "secret", "token", "auth", "cookie", "credential", "jwt", "key", "signature")
@@ -47,7 +47,11 @@ _SEPARATOR = (
 )
 _SCHEME = r"(?i:bearer|basic|digest|token|negotiate|ntlm|oauth|api-?key|aws4-hmac-sha256) +"
 _TOKEN = r"[\w.~+/=:|-]*[\w/=-]"
-_URL_PASSWORD = r"""://[^\s/:"<>?#]{0,256}+:([^\s/"<>]{1,1024})@"""
+_URL_PASSWORD = (
+    r"""://[^\s/:"<>?#\[]{0,256}+:(?!\d+[/?#,;'])"""  # host:8080?to=ann@example.org has none
+    r"""([^\s/"<>]{1,1024}|[^\s"'<>@{}$]{1,256})@"""  # it may hold an unescaped @, or else a /
+    r"|://((?=[\w-]{0,256}\d)[\w-]{20,256})@"  # a token in place of the user
+)
 _NO_VALUE = r"(?:\*+|\$?\{[\w.\[\]'\"()]*\}+|<[\w -]+>|%s|%\(\w+\)s|\?|None|null|[Tt]rue|[Ff]alse|)"
 
 
@@ -85,9 +89,9 @@ def readings(written: str) -> set[str]:
 def url_passwords(text: str) -> Iterator[Span]:
     if "://" in text:
         for found in re.finditer(_URL_PASSWORD, text):
-            # host:8080?mail=ann@example.org has no password.
-            if not re.match(r"\d+[?#,;']", found[1]) and not re.fullmatch(_NO_VALUE, found[1]):
-                yield found.span(1)
+            group = 1 if found[1] else 2
+            if not re.fullmatch(_NO_VALUE, found[group]):
+                yield found.span(group)
 
 
 class Credentials:
@@ -146,8 +150,12 @@ class Credentials:
         if not after or not before:
             return
         name = text[before.start() : after.end("name")]
-        if self.is_secret_field(name):
-            lead = text[max(0, before.start() - 6) : before.start()]
+        lead = text[max(0, before.start() - 6) : before.start()]
+        if name == "key" and lead.endswith(("?", "&")):
+            # A long one is an API key; a short one names something.
+            long_value = re.compile(r"(?<==)[\w%-]{20,}").match(text, after.end())
+            yield from [long_value.span()] if long_value else ()
+        elif self.is_secret_field(name):
             for start, end in _values(text, after.end(), name, after.lastgroup or "", lead, is_code):
                 yield from _secret_parts(name, text, start, end)
 
@@ -174,13 +182,13 @@ def _values(text: str, at: int, name: str, separator: str, lead: str, is_code: b
         is_pair = lead.endswith(("('", '("', "(b'"))
         yield from (span for span in _strings(text, at) if is_pair and text.startswith(")", span[1] + 1))
     elif separator == "equals" and lead.endswith(("?", "&", "&amp;")):
-        yield from bare(r"""[^\s&"'<>#\\]*[^\s&"'<>#\\,)]""")
+        yield from bare(r"""[^\s&"'<>#\\]*[^\s&"'<>#\\,)\]]""")
     elif strings := list(_strings(text, at)):
         yield from (span for span in strings if separator != "colon" or is_distinctive(text[slice(*span)]))
     elif separator == "keyed":
         yield from bare(r"\d+(?=\s*[,}])") if name != "pass" else ()  # beside "fail", it is a count
     elif separator == "equals" and not is_code:
-        yield from bare(r"""(?![<{\[(])[^\s&"'<>;\\]*[^\s&"'<>;\\,)]""")
+        yield from bare(r"""(?![<{\[(])[^\s&"'<>;\\]*[^\s&"'<>;\\,)\]]""")
     elif separator == "colon":
         if name.lower().endswith("cookie"):
             yield from bare(r"""[^\s="']+=(?:[^\r\n"'\\]|(?<==)"[^"\r\n]*")+""")
@@ -205,17 +213,17 @@ def _is_prose(text: str, span: Span, name: str, lead: str) -> bool:
 def _strings(text: str, at: int) -> Iterator[Span]:
     """The inside of the quoted string that starts here, or of each one in a list."""
     is_list = text.startswith("[", at)
-    while opening := re.compile((r"[\[,]\s*" if is_list else "") + _QUOTE).match(text, at):
-        quote = re.escape(opening["quote"])
+    lead = r"\[\s*" if is_list else ""
+    while opening := re.compile(lead + _QUOTE).match(text, at):
+        quote = f"{re.escape(opening['quote'])}|{opening['quote'][-1]}"
         # In JSON within a string, each backslash is doubled. A cut may have taken the closing quote.
         escape = r"\\." if len(opening["quote"]) == 1 else r"\\\\(?:\\.|.)"
         inside = re.compile(rf"(?:{escape}|(?!{quote})[^\n])*+").match(text, opening.end())
         end = inside.end() if inside else opening.end()
         if not ("f" in opening["prefix"] and "{" in text[opening.end() : end]):
             yield opening.end(), end
-        if not is_list:
-            return
         at = end + len(opening["quote"])
+        lead = rf"(?:,\s*|{NEXT_LINE})" if is_list else NEXT_LINE
 
 
 def _secret_parts(name: str, text: str, start: int, end: int) -> Iterator[Span]:

@@ -6,8 +6,11 @@ import dataclasses
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
+
+import pytest
 
 from ..model.evidence import Change, Diff
 from ..model.wording import cut
@@ -66,8 +69,9 @@ def _visible(text: str) -> str:
 
 
 def _shape(value: Any) -> _Shape | None:
-    name = type(value).__name__
     try:
+        value = _spread_approx(value)
+        name = type(value).__name__
         if (names := _field_names(value)) is not None:
             return _Shape("fields", f"{name}(", ")", {key: getattr(value, key) for key in names}, len(names))
         if isinstance(value, Mapping):
@@ -84,6 +88,16 @@ def _shape(value: Any) -> _Shape | None:
         return _Shape(kind, opening, closing, dict(islice(pairs, ITEM_LIMIT)), len(value))
     except Exception:
         return None
+
+
+def _spread_approx(value: Any) -> Any:
+    """approx() of a list or dict as a list or dict of approx(), so that each item has its path."""
+    if not type(value).__name__.startswith("Approx"):
+        return value
+    near = partial(pytest.approx, rel=value.rel, abs=value.abs, nan_ok=value.nan_ok)
+    if isinstance(value.expected, Mapping):
+        return {key: near(each) for key, each in value.expected.items()}
+    return type(value.expected)(map(near, value.expected)) if type(value.expected) in (list, tuple) else value
 
 
 def _field_names(value: Any) -> list[str] | None:

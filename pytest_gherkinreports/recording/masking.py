@@ -83,7 +83,7 @@ class Masker:
 
     def edits(self, text: str, style: Style, name: str = "") -> list[Edit]:
         spans = [] if self._reveal or style == "key" else self._spans(text, style, name)
-        edits = [(*span, MASK) for span in spans]
+        edits = _replacing(text, spans)
         if not text.isascii():
             lone = re.finditer("[\ud800-\udfff]", text)
             edits = sorted([*edits, *((*each.span(), ascii(each[0])[1:-1]) for each in lone)])
@@ -92,7 +92,7 @@ class Masker:
     def edited_body(self, attachment: Attachment) -> bytes | None:
         if self._reveal or (text := _text_of(attachment)) is None:
             return None
-        edits = [(*span, MASK) for span in self._spans(text, "prose")]
+        edits = _replacing(text, self._spans(text, "prose"))
         return edited(text, edits).encode("utf-8", "surrogateescape") if edits else None
 
     def _masked(self, work: Callable[[], V]) -> V:
@@ -130,8 +130,9 @@ class Masker:
         if not self._known.values:
             return True
         text = data.decode("latin-1")
-        shortened = "..." in text or "\xe2\x80\xa6" in text or "Skipping " in text or "'\n" in text
-        return not (shortened or self._known.may_be_in(text))
+        # Pieces of a secret are looked for beside a gap, and in an Error, known by its field's name.
+        may_hold_pieces = any(sign in text for sign in ("...", "\xe2\x80\xa6", "'\n", "\xa7message"))
+        return not (may_hold_pieces or self._known.may_be_in(text))
 
     def _spans(self, text: str, style: Style, name: str = "") -> list[Span]:
         spans = list(self._credentials.find(text, is_code=style == "code"))
@@ -144,6 +145,16 @@ class Masker:
             if needles.values:
                 spans += needles.find(text, in_failure=style == "failure")
         return _merged(spans)
+
+
+def _replacing(text: str, spans: Iterable[Span]) -> list[Edit]:
+    """A number in JSON becomes a string, so that the JSON stays valid."""
+
+    def is_json_number(start: int, end: int) -> bool:
+        is_value = text.endswith(('":', '": '), 0, start) and text.startswith((",", "}", "\n"), end)
+        return is_value and text[start:end].isdigit()
+
+    return [(*span, f'"{MASK}"' if is_json_number(*span) else MASK) for span in spans]
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:

@@ -14,11 +14,13 @@ SHORTEST_ANYWHERE = 4  # a shorter value is found only as a whole word
 _SHORTEST_LINE = 8  # of a value with several lines, which diffs and indentation tear apart
 _FEW = 24  # up to here, one search for each needle beats the index
 _GRAM = 4
+_LONG_PIECE = 16  # so much of a secret is no coincidence, as in a comparison that nearly held
 
 _OUR_CUT = r"\s?\[… [^\]\n]{1,80} …\]\s?"
 _GAP = _OUR_CUT + r"|\.{3,}|…"
 # pprint continues a long string on the next line; pytest may put a line of ^ marks between the two.
-_WRAP = r"""['"]\n(?: *\?.*\n)?[-+ ]+b?['"]"""
+NEXT_LINE = r"\n(?: *\?.*\n)?[-+ ]+"
+_WRAP = rf"""['"]{NEXT_LINE}b?['"]"""
 _DIFF_LINE = r"\n *[-+]? "
 
 
@@ -100,7 +102,8 @@ class Needles:
         self._tiers: dict[tuple[int, int], _Tier] = {}
         self._grams: set[str] = set()
         self._joined = "\0"  # every spelling, with a NUL on each side
-        self._unjoined: list[str] = []
+        self._long_pieces: set[str] = set()
+        self._unindexed: list[str] = []  # pieces are seldom looked for, so they are indexed on demand
 
     def add(self, value: str) -> None:
         if value in self.values or not value.strip():
@@ -109,8 +112,7 @@ class Needles:
         for needle in spellings(value):
             size = (4, 5) if len(needle) >= 8 else (2, 3) if len(needle) >= 4 else (1, 1)
             self._tiers.setdefault(size, _Tier(*size)).add(needle)
-            self._grams.update(needle[at : at + _GRAM] for at in range(len(needle) - _GRAM + 1))
-            self._unjoined.append(needle)
+            self._unindexed.append(needle)
 
     def may_be_in(self, text: str) -> bool:
         return any(next(tier.find(text), None) for tier in self._tiers.values())
@@ -120,18 +122,32 @@ class Needles:
             for start, end in tier.find(text):
                 if end - start >= SHORTEST_ANYWHERE or _is_whole_word(text, start, end):
                     yield start, end
-        if self._grams and (in_failure or "..." in text or "…" in text):
+        if in_failure or "..." in text or "…" in text or "'\n" in text:
+            self._index_pieces()
             yield from self._stumps(text, in_failure)
+        if in_failure and self._long_pieces:
+            for at, piece in enumerate(_pieces(text, _LONG_PIECE)):
+                if piece in self._long_pieces:
+                    yield at, at + _LONG_PIECE
+
+    def _index_pieces(self) -> None:
+        if self._unindexed:
+            self._joined += "\0".join(self._unindexed) + "\0"
+        while self._unindexed:
+            needle = self._unindexed.pop()
+            self._grams.update(_pieces(needle, _GRAM))
+            # Indentation within a secret of several lines is not what makes it one.
+            self._long_pieces.update(piece for piece in _pieces(needle, _LONG_PIECE) if "  " not in piece)
 
     def _stumps(self, text: str, in_failure: bool) -> Iterator[Span]:
         """The start of a secret before a gap, its end after one, and its middle between two."""
-        pattern = f"{_GAP}|{_WRAP}" if in_failure else _GAP
+        pattern = f"{_GAP}|{_WRAP}"
         if in_failure and re.search(r"Skipping \d+ identical|is contained here:", text):
             pattern += f"|{_DIFF_LINE}|$"
         gaps = list(re.finditer(pattern, text))
         for index, gap in enumerate(gaps):
             # Outside failures, three dots are mostly prose: "Loading test..." gives nothing away.
-            shortest = _GRAM if in_failure or "[" in gap[0] else 2 * _GRAM
+            shortest = _GRAM if in_failure or gap[0].strip(".…") else 2 * _GRAM
             left = gaps[index - 1].end() if index else 0
             right = gaps[index + 1].start() if index + 1 < len(gaps) else len(text)
             before, after = text[left : gap.start()], text[gap.end() : right]
@@ -154,17 +170,18 @@ class Needles:
         while low < high:
             middle = min((low + high + 1) // 2, low * 2)
             low, high = (middle, high) if self._holds(piece(middle)) else (low, middle - 1)
+        if low >= 2 * _GRAM > shortest:
+            return low  # Beside a sure cut, a longer piece counts wherever in the secret it lies.
         anchored = "\0{}" if at_end else "{}\0"
         lengths = range(low, shortest - 1, -1)
         return next((length for length in lengths if anchored.format(piece(length)) in self._joined), 0)
 
     def _holds(self, piece: str) -> bool:
-        if piece[:_GRAM] not in self._grams or piece[-_GRAM:] not in self._grams:
-            return False
-        if self._unjoined:
-            self._joined += "\0".join(self._unjoined) + "\0"
-            self._unjoined.clear()
-        return piece in self._joined
+        return piece[:_GRAM] in self._grams and piece[-_GRAM:] in self._grams and piece in self._joined
+
+
+def _pieces(text: str, length: int) -> Iterator[str]:
+    return (text[at : at + length] for at in range(len(text) - length + 1))
 
 
 def _is_whole_word(text: str, start: int, end: int) -> bool:

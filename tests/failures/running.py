@@ -14,7 +14,9 @@ def saved_run(project, name="run.ndjson"):
 def write_cases(project, source, feature=""):
     """A case is the one step of the scenario of its name. `feature` holds further scenarios."""
     source = textwrap.dedent(source)
-    project.steps(f"\ndef case(function):\n    return step(function.__name__)(function)\n{source}")
+    project.steps(
+        f"\ndef case(function):\n    return step(function.__name__, stacklevel=2)(function)\n{source}"
+    )
     names = re.findall(r"@case\n(?:async )?def (\w+)", source)
     scenarios = "".join(f"Scenario: {name}\n  Given {name}\n" for name in names)
     project.feature(f"Feature: Cases\n{scenarios}{textwrap.dedent(feature)}")
@@ -26,7 +28,7 @@ def run_cases(project, source, *args, feature="", subprocess=False):
     project.result = project.run("--gherkin-messages=run.ndjson", "--tb=line", *args, subprocess=subprocess)
     tests = saved_run(project).tests
     assert tests
-    assert [test.node_id for test in tests if test.verdict != "failed"] == []
+    assert not (others := [test.node_id for test in tests if test.verdict != "failed"]), others
     return {
         test.scenario.name if test.scenario else test.node_id: test.last.failures()[0].error for test in tests
     }
@@ -34,5 +36,9 @@ def run_cases(project, source, *args, feature="", subprocess=False):
 
 def assert_classes(errors):
     """A case is named `<its class>__<what it does>`."""
-    found = {name: error.failure_class for name, error in errors.items()}
-    assert found == {name: name.partition("__")[0] for name in errors}
+    wrong = [
+        f"{name} is {error.failure_class}: {error.headline}"
+        for name, error in errors.items()
+        if error.failure_class != name.partition("__")[0]
+    ]
+    assert not wrong, "\n".join(wrong)

@@ -1,5 +1,8 @@
 """Failure classes that follow from whose code raised, and from the chain of causes."""
 
+# Imported again in a second in-process run, asyncio would not know its own CancelledError.
+import asyncio  # noqa: F401
+
 import pytest
 
 from tests.support.needs import package
@@ -62,7 +65,7 @@ CASES = """
 
     @case
     def unclassified__misused_attach():
-        attach(object())
+        attach("text", media_type=5)
 
     @case
     def unclassified__attach_of_no_file(tmp_path):
@@ -179,7 +182,7 @@ FOREIGN = """
 @pytest.mark.parametrize("how", ["direct", "bound", "xdist"])
 def test_classes(project, how):
     project.write("foreign.py", FOREIGN)
-    project.pytester.syspathinsert()
+    project.ini(pythonpath=".")
     if how == "bound":
         project.bind()
     errors = run_cases(project, CASES, "-p", "foreign", *["-n2"] * (how == "xdist"), feature=FEATURE)

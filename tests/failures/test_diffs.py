@@ -93,7 +93,8 @@ CASES = """
 
 @pytest.mark.parametrize("options", [[], ["-vv", "--color=yes"]], ids=["plain", "verbose"])
 def test_a_diff_belongs_to_its_exception(project, options):
-    errors = run_cases(project, CASES, *options)
+    # In this process, pytester would keep the arguments of every hook alive.
+    errors = run_cases(project, CASES, *options, subprocess=True)
 
     def sides(error):
         return error.diff and (error.diff.actual, error.diff.expected)
@@ -134,6 +135,7 @@ Point = namedtuple("Point", "x y")
     ("actual", "expected", "changes"),
     [
         ({"a": 1, "c d": 2}, {"a": 1, "b": 3}, [("b", "3", None), ("['c d']", None, "2")]),
+        ([1.05, 3], pytest.approx([1, 2], abs=0.1), [("[1]", "2 ± 0.1", "3")]),
         ([1, 2, 3], [1, 2], [("[2]", None, "3")]),
         ({"a": {1, 2}}, {"a": {1, 3}}, [("a", None, "2"), ("a", "3", None)]),
         ([User("ann")], [User("bob")], [("[0].name", "'bob'", "'ann'")]),

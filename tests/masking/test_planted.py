@@ -94,7 +94,7 @@ CASES = r'''
     @case
     def skipped_by_pytest():
         value = mask(secret("H") * 9)
-        assert value == value[:70] + "!" * 9
+        assert value == value[:70] + "!" * 20
 
     @case
     def within_data():
@@ -259,6 +259,10 @@ def test_no_file_holds_a_secret(planted, options):
     )
     run = saved_run(planted, "out/gherkin-report.ndjson")
     assert run.settings.masked
+    rerun = planted.run(
+        "@out/rerun.txt", "--collect-only", "-q", "--continue-on-collection-errors", subprocess=True
+    )
+    rerun.stdout.fnmatch_lines([f"*::The key {MARK * 3}-token"])
     assert run.counts()["failed"] == 21
     assert run.failure_classes()["input"] == 2
     assert sum(len(step.exchanges) for test in run.tests for step in test.last.steps) == 4

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from pytest_gherkinreports.model.bodies import Body
 from pytest_gherkinreports.model.evidence import Attachment, Error
+from pytest_gherkinreports.model.results import Step
 from pytest_gherkinreports.model.wording import cut
 from pytest_gherkinreports.recording.masking import Masker, mask
 from pytest_gherkinreports.recording.needles import Needles
@@ -28,6 +29,14 @@ def masker():
     ("text", "expected"),
     [
         ("postgresql://app:s3cr@t@db:5432/shop", "postgresql://app:***@db:5432/shop"),
+        ("postgresql://app:a/b+c@db/shop", "postgresql://app:***@db/shop"),
+        ("https://ghp_0123456789abcdefghij@host/a.git", "https://***@host/a.git"),
+        ("/a?key=colour /b?key=AIza0123456789abcdefgh", "/a?key=colour /b?key=***"),
+        ("test_login[token=abc]", "test_login[token=***]"),
+        (
+            "{'Authorization': 'Bearer '\n   'abc',\n 'a': 'b'}",
+            "{'Authorization': 'Bearer '\n   '***',\n 'a': 'b'}",
+        ),
         ("redis://:pw@cache", "redis://:***@cache"),
         ("GET /a?q=1&access_token=abc&x=2", "GET /a?q=1&access_token=***&x=2"),
         ("'/a?apiKey=abc'", "'/a?apiKey=***'"),
@@ -47,7 +56,7 @@ def masker():
         ("Set-Cookie: sid=abc; Path=/; HttpOnly", "Set-Cookie: sid=***; Path=/; HttpOnly"),
         ("refused Bearer eyJhbGciOi.J9.x1", "refused Bearer ***"),
         ('{"password": "a\\"b", "user": "ann"}', '{"password": "***", "user": "ann"}'),
-        ('{"refreshToken":"a","pin_token": 1234}', '{"refreshToken":"***","pin_token": ***}'),
+        ('{"refreshToken":"a","pin_token": 1234}', '{"refreshToken":"***","pin_token": "***"}'),
         ('{"user": "ann", "pass": "abc"}', '{"user": "ann", "pass": "***"}'),
         ('"{\\"password\\": \\"a\\\\\\"b\\", \\"a\\": 1}"', '"{\\"password\\": \\"***\\", \\"a\\": 1}"'),
         ("{'password': ['a', 'b'], 'c': ['d']}", "{'password': ['***', '***'], 'c': ['d']}"),
@@ -81,6 +90,7 @@ def test_a_secret_is_known_by_its_place(masker, text, expected):
         '{"token_type": "Bearer", "max_tokens": 5, "author": "Ann", "password": null, "sort_key": "a"}',
         '{"pass": 12, "fail": 0, "passed": "yes", "compass": "north"}',
         "['user', 'password', 'email']",
+        "http://[::1]:80/a@b and http://shop:{port}/a@b and mailto://a-rather-long-user-name@host",
         "assert token == 'abc'",
         "http://shop:8080/a@b and http://shop:8080?mail=ann@example.org and ssh://git@host:22/a",
         'I log in with password=<password> and {"token": "<token>"}',
@@ -155,8 +165,13 @@ def test_a_value_that_a_limit_cuts_in_two(masker, limit):
 
 def test_a_value_that_pprint_wraps(masker):
     secret = mask("correct horse battery staple and some more words")
-    message = masker.record(Error("E", pprint.pformat([secret], width=24))).message
+    message = masker.record(Step("step", stdout=pprint.pformat([secret], width=24))).stdout
     assert not any(word in message for word in secret.split())
+
+
+def test_a_near_miss_in_a_failure(masker):
+    secret = mask("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    assert masker.record(Error("E", f"'{secret[1:-1]}?' is wrong")).message == "'***?' is wrong"
 
 
 def test_three_dots_in_prose_are_no_cut(masker):
@@ -242,3 +257,25 @@ def test_the_index_finds_what_a_plain_search_does(values, text):
         (at, at + len(value)) for value in values for at in range(len(text)) if text.startswith(value, at)
     }
     assert set(needles.find(text, in_failure=False)) == plain
+
+
+SYNTAX = [
+    "token",
+    "Cookie",
+    "Authorization",
+    "key",
+    "Bearer ",
+    "://",
+    "a1b2c3d4",
+    "...",
+    "İ",
+    *"\"'\\:=?&@[]<>/,;\n *",
+]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(SYNTAX), max_size=25).map("".join))
+def test_broken_syntax_never_hides_a_known_value(text):
+    masker = Masker([], reveal=False)
+    mask("a1b2c3d4")
+    assert "a1b2c3d4" not in masker.record(Error("E", text)).message
