@@ -32,7 +32,8 @@ from pytest_bdd import parsers, step
 for text in {texts}:
     @step(parsers.parse(text.format("{{number:d}}")))
     def check(number, last="stock" in text):
-        assert not (last and {fail_every}) or number % {fail_every}
+        if last and {fail_every}:
+            assert number % {fail_every}
 """
 CUCUMBER_PAGE = """
 import { createReadStream, createWriteStream } from "node:fs";
@@ -101,7 +102,7 @@ def write_pages(folder, ours_only):
     )
     if run.returncode > 1:
         sys.exit((run.stdout + run.stderr).decode())
-    print("pytest:", run.stdout.decode().strip().splitlines()[-2].strip("= "))
+    print("pytest:", run.stdout.decode().strip().splitlines()[-3].strip("= "))
     if not ours_only:
         script = ["node", "--input-type=module", "-e", CUCUMBER_PAGE]
         subprocess.run(

@@ -31,7 +31,7 @@ def test_interrupted(project, page_of, expect):
     project.feature("Feature: A\n Scenario: One\n  Given ok\n Scenario: Two\n  Given stop\n Scenario: Three")
     page = page_of()
     expect(page.locator("h1")).to_have_text("Interrupted")
-    expect(page.locator(".banner")).to_contain_text(re.compile("Run interrupted.*1 test never ran"))
+    expect(page.locator(".banner")).to_contain_text(re.compile("was interrupted.*1 test never ran"))
     page.get_by_role("button", name="1 interrupted").click()
     expect(page.locator(".cause .step.failed .title")).to_have_text("Given stop")
 

@@ -50,7 +50,7 @@ def test_every_test_fails_in_its_own_way(visit, expect, tmp_path):
         return Error("KeyError", "".join(chr(ord("k") + int(digit)) for digit in str(number)))
 
     page = visit(written(large_run(3000, error=error), tmp_path / "report.html"))
-    expect(page.locator(".totals")).to_contain_text("from 3,000 causes")
+    expect(page.locator(".contents .more").first).to_have_text("Show 2,992 more")
     assert elements(page) < MOST_ELEMENTS
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator(".cause .message").count() >= 100

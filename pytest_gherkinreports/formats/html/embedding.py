@@ -36,7 +36,7 @@ class Embedding:
     """Spends the budget in the order in which it is asked. Equal large attachments are embedded once."""
 
     def __init__(self, mode: str, report: Path) -> None:
-        self.blocks: list[Body] = []
+        self.blocks: list[Attachment] = []
         self._left = _BUDGETS[mode]
         self._folder = AttachmentFolder(report)
         self._block_of: dict[bytes, int] = {}
@@ -47,24 +47,24 @@ class Embedding:
             for step in test.last.steps:
                 for attachment in step.all_attachments():
                     if attachment.of_failure and _SMALL < attachment.body.size <= self._left:
-                        self._block(attachment.body)
+                        self._block(attachment)
 
     def place(self, attachment: Attachment) -> Placed:
         body, name = attachment.body, attachment.name or ""
         placed = Placed(attachment.media_type, body.size, name, attachment.is_text, attachment.of_failure)
         if body.size > _SMALL:
-            placed.block = self._block(body)
+            placed.block = self._block(attachment)
         elif self._spend(body):
             placed.base64 = body.read()
         if placed.block is None and placed.base64 is None:
             placed.href = quote(self._folder.link(attachment))
         return placed
 
-    def _block(self, body: Body) -> int | None:
-        digest = hashlib.sha256(body.read()).digest()
-        if digest not in self._block_of and self._spend(body):
+    def _block(self, attachment: Attachment) -> int | None:
+        digest = hashlib.sha256(attachment.body.read()).digest()
+        if digest not in self._block_of and self._spend(attachment.body):
             self._block_of[digest] = len(self.blocks)
-            self.blocks.append(body)
+            self.blocks.append(attachment)
         return self._block_of.get(digest)
 
     def _spend(self, body: Body) -> bool:

@@ -88,7 +88,7 @@ def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str,
 def _banners(run: Run) -> list[tuple[str, str]]:
     never_ran = f" {amount(run.not_run, 'test')} never ran." if run.not_run else ""
     banners = [
-        (bool(run.ending.stopped), "Run interrupted.", run.ending.stopped + never_ran),
+        (bool(run.ending.stopped), "Incomplete run.", run.ending.stopped + never_ran),
         (not run.settings.masked, "Masking is off.", "This report may hold passwords and other secrets."),
         (run.settings.dry_run, "Dry run.", "Steps were matched to their definitions, and none was run."),
     ]

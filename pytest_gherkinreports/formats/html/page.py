@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import zlib
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
 from msgspec.json import encode
+from msgspec.structs import replace
 
 from ...model.run import Run
 from .details import Details
@@ -20,6 +21,7 @@ from .shapes import ReportData
 
 _TESTS_PER_BLOCK = 100
 _COMPRESSION = 3  # Level 6 takes twice as long, for a page that is a seventh smaller.
+_COMPRESSED_ALREADY = ("image/png", "image/jpeg", "image/gif", "image/webp", "video/", "application/zip")
 
 
 def write_page(run: Run, out: BinaryIO, path: Path) -> None:
@@ -31,7 +33,7 @@ def write_page(run: Run, out: BinaryIO, path: Path) -> None:
 
     out.write(markup(run, report).encode())
     # The script follows the overview, so it draws the first screen while the rest of the file is read.
-    index = {"report": report, "order": order, "testsPerBlock": _TESTS_PER_BLOCK}
+    index = {"report": replace(report, timeline=[]), "order": order, "testsPerBlock": _TESTS_PER_BLOCK}
     _write_block(out, "overview", [encode(index)])
     out.write(
         f'<script>\n"use strict";\n(() => {{\n{joined("scripts")}\nstart();\n}})();\n</script>\n'.encode()
@@ -39,9 +41,11 @@ def write_page(run: Run, out: BinaryIO, path: Path) -> None:
     for number, first in enumerate(range(0, len(order), _TESTS_PER_BLOCK)):
         tests = [details.of(run.tests[each]) for each in order[first : first + _TESTS_PER_BLOCK]]
         _write_block(out, f"details-{number}", [encode(tests)])
+    _write_block(out, "timeline", [encode(report.timeline)])
     _write_block(out, "search", (f"{searchable_text(test)}\n".encode() for test in run.tests))
-    for number, body in enumerate(embedding.blocks):
-        _write_block(out, f"attachment-{number}", [body.read()])
+    for number, attachment in enumerate(embedding.blocks):
+        level = 0 if attachment.media_type.startswith(_COMPRESSED_ALREADY) else _COMPRESSION
+        _write_block(out, f"attachment-{number}", [attachment.body.read()], level)
     out.write(b"</body>\n</html>\n")
 
 
@@ -53,14 +57,9 @@ def _failures_first(report: ReportData) -> list[int]:
     return list(dict.fromkeys([*shown_open, *also_red, *flaky, *range(len(report.tests))]))
 
 
-def _write_block(out: BinaryIO, name: str, pieces: Iterable[bytes]) -> None:
+def _write_block(out: BinaryIO, name: str, pieces: Iterable[bytes], level: int = _COMPRESSION) -> None:
     """Data that no browser parses or runs: base64 holds nothing that could end the element."""
+    compressor = zlib.compressobj(level)
     out.write(f'<script type="application/octet-stream" id="data-{name}">'.encode())
-    out.write(b64encode(b"".join(_deflated(pieces))))
+    out.write(b64encode(b"".join(map(compressor.compress, pieces)) + compressor.flush()))
     out.write(b"</script>\n")
-
-
-def _deflated(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    compressor = zlib.compressobj(_COMPRESSION)
-    yield from map(compressor.compress, pieces)
-    yield compressor.flush()

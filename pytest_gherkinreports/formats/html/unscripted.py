@@ -58,7 +58,7 @@ def _failures(tests: Sequence[Test], causes: Sequence[CauseData]) -> Iterator[Ca
             for index, test in enumerate(named)
         ]
         size = f"{amount(len(cause.tests), 'test')}, {cause.failure_class or 'interrupted'}"
-        yield f"{cause.headline} ({size})", entries + _more(len(cause.tests) - len(named))
+        yield f"{size} · {cause.headline}", entries + _more(len(cause.tests) - len(named))
     if hidden:
         yield amount(len(hidden), "more cause"), _more(sum(len(cause.tests) for cause in hidden))
 

@@ -1,19 +1,19 @@
 // An error: its message, diff, frames and causes.
 
-function errorView(error) {
+function errorView(error, featureLine) {
   const causes = (error.causes ?? []).map((cause) =>
     disclosure(".evidence", [h("span.kind", "Caused by"), h("span.what", errorHeadline(cause))], () =>
       h("div.error", errorParts(cause)),
     ),
   );
-  return [h("div.error", errorParts(error)), causes];
+  return [h("div.error", errorParts(error, featureLine)), causes];
 }
 
 function errorHeadline(error) {
   return [error.type, error.message.trim().split("\n", 1)[0].slice(0, 300)].filter(Boolean).join(": ");
 }
 
-function errorParts(error) {
+function errorParts(error, featureLine) {
   // Where there is a diff, the rest of pytest's message is a shorter version of it.
   const message = textBlock(error.message, { lines: error.diff ? 1 : 12 });
   if (error.type) message.firstChild.prepend(h("b", error.type), error.message ? ": " : "");
@@ -22,6 +22,7 @@ function errorParts(error) {
   return [
     message,
     error.diff && diffView(error.diff),
+    featureLine && frames.length && h("div.frame.bare", h("span.what", featureLine)),
     frames.map((frame, index) => frameView(frame, index === frames.length - 1)),
     error.trace && error.trace.trim() !== error.message.trim() && textBlock(error.trace, { lines: 12 }),
   ];
@@ -84,7 +85,7 @@ function diffView(diff) {
 
 function diffLine(lines, index) {
   const [sign, text] = [lines[index][0], lines[index].slice(1)];
-  if (sign === "@") return codeLine(".skip", "⋯", "");
+  if (sign === "@") return codeLine(".skip", "⋯", lines[index].replace(/^@+ *| *@+$/g, ""));
   if (sign !== "-" && sign !== "+") return codeLine("", "", text);
   const partner = counterpart(lines, index);
   const content = partner === undefined ? text : withDifferenceMarked(text, partner.slice(1));

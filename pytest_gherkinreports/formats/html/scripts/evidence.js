@@ -17,13 +17,13 @@ function evidenceHints(step) {
 }
 
 /** With `open`, the likeliest clues are open: the last response, the SQL and the output. */
-function evidenceOf(step, open) {
+function evidenceOf(step, open, featureLine) {
   const exchanges = step.exchanges ?? [];
   const exchange = (each) => exchangeView(each, open && each === exchanges.at(-1) && each.status);
   return [
     step.reason && h("p.reason", step.reason),
     // For an undefined step, the snippet says all that the error would.
-    step.error && !(step.status === "undefined" && step.snippet) && errorView(step.error),
+    step.error && !(step.status === "undefined" && step.snippet) && errorView(step.error, featureLine),
     step.snippet && snippetView(step.snippet),
     step.attachments && shortList(step.attachments, 20, (part) => part.map(attachmentView)),
     shortList(exchanges, 30, (part) => part.map(exchange)),

@@ -3,22 +3,19 @@
 const EXAMPLES_SHOWN = 25;
 
 function filesSection(tests, expand) {
-  const files = [...groupBy(tests, (test) => test.path)].map(([path, members]) => ({
-    path,
-    members,
-    entries: entriesOf(members),
-  }));
+  const files = [...groupBy(tests, (test) => test.path)];
   const rowHeight = expand ? OPEN_HEIGHT : ROW_HEIGHT;
   const entryHeight = ({ rows }) =>
     rows ? 200 + Math.min(rows.length, EXAMPLES_SHOWN) * rowHeight : rowHeight;
-  const fileHeight = ({ entries }) => entries.reduce((sum, entry) => sum + entryHeight(entry), 70);
+  const fileHeight = ([, members]) =>
+    70 + rowHeight * (members[0].row ? Math.min(members.length, EXAMPLES_SHOWN) : members.length);
   const drawEntry = ({ test, rows, opensRule }) => {
     const known = [...(featureOf(test)?.tags ?? []), ...(test.rule?.tags ?? [])];
     const view = rows ? outlineView(rows, known, expand) : testRow(test, { known, open: expand });
     return [opensRule && ruleHeading(test.rule), view];
   };
-  const card = ({ path, members, entries }) =>
-    h("section.card.file", fileHeader(path, members), lazyBlocks(entries, drawEntry, entryHeight));
+  const card = ([path, members]) =>
+    h("section.card.file", fileHeader(path, members), lazyBlocks(entriesOf(members), drawEntry, entryHeight));
   return h(
     "section.files",
     h("h2.section", "Tests", h("span.aside", "by file")),

@@ -33,8 +33,10 @@ async function startListening() {
   addEventListener("beforeprint", drawForPrinting);
   await render();
   // What the first screen can do without.
-  setTimeout(listTags, 100);
-  setTimeout(loadSearchTexts, 100);
+  requestAnimationFrame(() => {
+    setTimeout(listTags, 50);
+    setTimeout(loadSearchTexts, 50);
+  });
 }
 
 async function render() {

@@ -50,7 +50,7 @@ function stepView(step, context, start) {
   const unusual = step.status !== "failed" && FAILING.has(step.status) && h("span.badge.bad", step.status);
   const line = [
     statusIcon(step.status),
-    h("span.words", h("span.title", stepTitle(step)), unusual, toggle),
+    h("span.words", h("span.title", stepTitle(step, context.test)), unusual, toggle),
     stepOrigin(step, context.test),
     h("span.bar", ran && bar),
     h("span.time", ran && duration(step.durationMs)),
@@ -67,7 +67,7 @@ function stepFindings(step, context, start) {
     fill(
       findings,
       step.children && h("div.nested", stepViews(step.children, context, start)),
-      evidenceOf(step, open),
+      evidenceOf(step, open, writtenAt(step, context.test)),
     );
   if (!hints.length) return { findings: draw(FAILING.has(step.status)) };
 
@@ -87,7 +87,8 @@ function hasAttachment(step, ofKind) {
   return step.attachments?.some(ofKind) || step.children?.some((child) => hasAttachment(child, ofKind));
 }
 
-function stepTitle(step) {
+function stepTitle(step, test) {
+  if (test.kind === "collection") return "Collection";
   if (step.kind === "nested") return step.text;
   if (step.kind !== "step") return KIND_LABELS[step.kind] + (step.text ? `: ${step.text}` : "");
   return [h("b.keyword", step.keyword), withArguments(step.text ?? "", step.arguments ?? [])];
@@ -106,10 +107,14 @@ function withArguments(text, stretches) {
   return [parts, part(done)];
 }
 
+function writtenAt(step, test) {
+  return step.line && `${step.path ?? test.path}:${step.line}`;
+}
+
 /** Where the code behind a step is. Its tooltip adds the pattern and the step's own line. */
 function stepOrigin(step, test) {
   const definition = step.definitions?.length === 1 ? report.definitions[step.definitions[0]] : undefined;
-  const written = step.line && `${step.path ?? test.path}:${step.line}`;
+  const written = writtenAt(step, test);
   const place = definition?.location ?? step.hookLocation ?? (step.kind === "nested" ? step.path : written);
   const title = [place, definition?.pattern, place !== written && written].filter(Boolean).join("\n");
   return h("span.origin", { title: title || null }, h("bdi", place));

@@ -4,6 +4,7 @@ let report;
 let testsPerBlock;
 const detailBlocks = new Map();
 let searchTexts;
+let timeline;
 
 const fileRead = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 
@@ -48,16 +49,23 @@ function detailsOf(test) {
   return block instanceof Promise ? block.then(pick) : pick(block);
 }
 
+function loadTimeline() {
+  return (timeline ??= unpack("timeline").then((response) => response.json()));
+}
+
 /** For each test, all that the search looks through, in lower case. */
 function loadSearchTexts() {
   searchTexts ??= unpack("search").then(async (response) => {
-    const stepsAndErrors = (await response.text()).split("\n");
-    return report.tests.map((test, position) => {
-      const { id, rule, row, tags, message, failureClass } = test;
+    const texts = (await response.text()).split("\n");
+    for (const test of report.tests) {
+      const { position, id, rule, row, tags, message, failureClass } = test;
       const names = [fullName(test), id, featureOf(test)?.name, rule?.name, row?.examples.name];
-      const more = [row?.cells.join(" "), tags?.join(" "), message, failureClass, stepsAndErrors[position]];
-      return [...names, ...more].join(" ").toLowerCase();
-    });
+      const more = [row?.cells.join(" "), tags?.join(" "), message, failureClass, texts[position]];
+      texts[position] = [...names, ...more].join(" ").toLowerCase();
+      // A pause now and then lets the page answer the reader meanwhile.
+      if (position % 2000 === 1999) await new Promise((resume) => setTimeout(resume));
+    }
+    return texts;
   });
   return searchTexts;
 }

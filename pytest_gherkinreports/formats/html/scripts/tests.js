@@ -10,7 +10,7 @@ function testRow(test, { open, context, message = test.message, known = [], extr
     h(
       "span.title",
       context
-        ? h("span.context", `${fileTitle(test.path)} › `)
+        ? test.name !== test.path && h("span.context", `${fileTitle(test.path)} › `)
         : test.keyword && h("b.keyword", `${test.keyword}: `),
       h(test.kind === "scenario" ? "span.name" : "code.name", context ? testName(test) : test.name),
       badges(test),

@@ -6,11 +6,15 @@ const WIDEST_AXIS = 8_000_000; // Pixels. Browsers lay out nothing much wider.
 
 function timelineView(tests) {
   const wanted = new Set(tests.map((test) => test.position));
-  const lanes = report.timeline.map((lane) => ({
-    ...lane,
-    spans: lane.spans.filter((span) => wanted.has(span.test)),
-  }));
-  return lanes.some((lane) => lane.spans.length) ? new Timeline(lanes).element : nothingView("No test ran.");
+  return eventually(loadTimeline(), (everything) => {
+    const lanes = everything.map((lane) => ({
+      ...lane,
+      spans: lane.spans.filter((span) => wanted.has(span.test)),
+    }));
+    return lanes.some((lane) => lane.spans.length)
+      ? new Timeline(lanes, everything).element
+      : nothingView("No test ran.");
+  });
 }
 
 function spanEnd(span) {
@@ -31,9 +35,10 @@ function spanLabel(span) {
 class Timeline {
   zoom = 1;
 
-  constructor(lanes) {
+  /** The axis covers `everything`, so that a filter moves no mark. */
+  constructor(lanes, everything) {
     this.lanes = lanes;
-    const all = report.timeline.flatMap((lane) => lane.spans);
+    const all = everything.flatMap((lane) => lane.spans);
     this.start = all.reduce((first, span) => Math.min(first, span.startMs), Infinity);
     this.length = all.reduce((last, span) => Math.max(last, spanEnd(span) - this.start), 0.001);
     this.canvas = h("div.canvas");
@@ -114,7 +119,7 @@ class Timeline {
   }
 
   ticks({ scale, from, to }) {
-    const least = 110 / scale;
+    const least = 85 / scale;
     const power = 10 ** Math.floor(Math.log10(least));
     const clock = [15, 30, 60, 120, 300, 600, 1800, 3600].map((seconds) => seconds * 1000);
     const rounds = [1, 2, 5, 10].map((factor) => factor * power);
