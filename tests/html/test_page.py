@@ -102,7 +102,7 @@ def test_a_failure_shows_its_evidence(report, expect):
     expect(test.locator(".change")).to_have_text("lines[1].price: 4 → 5")
     expect(test.locator(".removed mark")).to_have_text("4")
     expect(test.locator(".added mark")).to_have_text("5")
-    expect(test.locator(".frame .what").first).to_have_text("features/cart.feature:25")
+    expect(test.locator(".frame .what").first).to_have_text("features/cart.feature:24")
     expect(test.locator(".line.here")).to_contain_text("assert actual ==")
     for text in ("comparing now", "price list is old", "select 4 + 1"):
         expect(test.locator(".step.failed .panel", has_text=text)).to_be_visible()
