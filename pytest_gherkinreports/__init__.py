@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .internals.assertions import exempt_from_rewriting
+
 if TYPE_CHECKING:
     from .recording.attachments import attach
     from .recording.browser import screenshot
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from .steps.calling import call
     from .steps.expressions import expression, parameter_type
     from .steps.hooks import after_all, after_scenario, before_all, before_scenario
+
+exempt_from_rewriting(__name__)
 
 __all__ = [
     "after_all",

@@ -9,13 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ..internals.bdd import ROW_FIXTURE, Feature, FeatureBuilder, Scenario, ScenarioTemplate, bound_template
+from ..internals.bdd import (
+    ROW_FIXTURE,
+    Feature,
+    FeatureBuilder,
+    Scenario,
+    ScenarioTemplate,
+    bound_template,
+    syntax_hint,
+)
 from ..internals.items import id_without
 from ..model.gherkin import Pickle
 from ..recording.phases import running_test
 from ..steps.calling import run_nested
 from ..steps.plan import Plan
 from ..steps.runner import StepRunner, run_scenario
+from .errors import FeatureFileError
 from .parser import ParsedFeature
 
 if TYPE_CHECKING:
@@ -43,7 +52,11 @@ class Bindings:
     def parser(self, basedir: str, filename: str, encoding: str) -> FeatureBuilder:
         __tracebackhide__ = True
         path = os.path.abspath(os.path.join(basedir, filename))
-        source = self._suite.library.parse(Path(path), None if encoding == "utf-8" else encoding)
+        try:
+            source = self._suite.library.parse(Path(path), None if encoding == "utf-8" else encoding)
+        except FeatureFileError as error:
+            error.args = ("\n".join(filter(None, (str(error), syntax_hint(str(error))))),)
+            raise
         by_line: dict[int, list[Pickle]] = {}
         for pickle in source.pickles:
             by_line.setdefault(pickle.scenario.line, []).append(pickle)

@@ -10,7 +10,7 @@ from ..model.results import SyntaxProblem
 class FeatureFileError(pytest.Collector.CollectError):
     """pytest shows a CollectError as its message alone."""
 
-    def __init__(self, *problems: SyntaxProblem, hint: str = "") -> None:
+    def __init__(self, *problems: SyntaxProblem) -> None:
         lines = [f"{each.uri}:{each.line}:{each.column}: {each.message}" for each in problems]
-        super().__init__("\n".join(filter(None, (*lines, hint))))
+        super().__init__("\n".join(lines))
         self.problems = problems

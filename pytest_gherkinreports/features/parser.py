@@ -17,7 +17,7 @@ from gherkin.parser import Parser
 from gherkin.stream.id_generator import IdGenerator
 from gherkin.token_matcher_markdown import GherkinInMarkdownTokenMatcher
 
-from ..internals.bdd import FeatureBuilder, ScenarioTemplate, syntax_hint
+from ..internals.bdd import FeatureBuilder, ScenarioTemplate
 from ..internals.bdd import Scenario as BddScenario
 from ..internals.bdd import Step as BddStep
 from ..internals.pickles import PickleCompiler
@@ -113,6 +113,16 @@ class _Ids(IdGenerator):
         return f"{self._prefix}-{next(self._numbers)}"
 
 
+class _Builder(AstBuilder):
+    @staticmethod
+    def get_description(node: Any) -> str:
+        """Without trailing lines of spaces, which only Python's parser keeps."""
+        lines = AstBuilder.get_description(node).split("\n")
+        while lines and not lines[-1].strip():
+            lines.pop()
+        return "\n".join(lines)
+
+
 def _read(path: Path, uri: str, encoding: str) -> str:
     __tracebackhide__ = True
     try:
@@ -130,7 +140,7 @@ def _parse(source: str, uri: str, ids: _Ids) -> Any:
     __tracebackhide__ = True
     matcher = GherkinInMarkdownTokenMatcher() if uri.endswith(".md") else None
     try:
-        tree: Any = Parser(AstBuilder(ids)).parse(source, matcher)
+        tree: Any = Parser(_Builder(ids)).parse(source, matcher)
     except (CompositeParserException, ParserException) as error:
         problems = [
             SyntaxProblem(
@@ -138,7 +148,7 @@ def _parse(source: str, uri: str, ids: _Ids) -> Any:
             )
             for each in getattr(error, "errors", [error])
         ]
-        raise FeatureFileError(*problems, hint=syntax_hint(str(error))) from None
+        raise FeatureFileError(*problems) from None
     if "feature" in tree:
         tree["feature"].setdefault("keyword", "")  # Markdown needs no Feature heading.
     return {**tree, "uri": uri}

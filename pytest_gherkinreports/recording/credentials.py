@@ -117,8 +117,9 @@ class Credentials:
 
     def may_be_in(self, record: bytes) -> bool:
         """Looks at a whole record, as MessagePack. Without the bytes that no cue has, it is half as long."""
-        # Each record has these two strings of the model, which hold the cues "pass" and "key".
+        # The model and a Gherkin document are full of these strings, which hold the cues "pass" and "key".
         rest = record.replace(b"\xa6passed", b"").replace(b"\xa7keyword", b"")
+        rest = rest.replace(b'"keyword":', b"").replace(b'"keywordType":', b"")
         text = rest.translate(_LOWER_CASE, self._other_bytes).decode("utf-8", "ignore")
         return any(map(text.__contains__, self._record_cues))
 

@@ -135,7 +135,7 @@ def _identity(path: Path) -> str:
 
 
 def _probe(path: Path) -> None:
-    """Raises if the file cannot be written, and changes nothing: other runs may be starting beside this one."""
+    """Raises if the file cannot be written, and changes nothing."""
     if path.is_file() or path.is_dir():
         path.open("ab").close()
     elif path.exists():

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from pytest_bdd import parsers
 
-from ..internals.bdd import StepFunctionContext
+from ..internals.bdd import RESERVED_ARGUMENTS, StepFunctionContext
 from ..model.results import Argument
 from ..model.run import Definition
 from ..paths import relative
@@ -27,10 +27,11 @@ Captured = tuple[tuple[Argument, ...], Any]
 class StepDefinition:
     def __init__(self, context: StepFunctionContext, root: Path) -> None:
         self.kind = context.type
-        self.parser = cast(Any, context.parser)
+        parser: Any = context.parser
+        self.parser = parser
         self.converters = context.converters
         self.target_fixture = context.target_fixture
-        self.positional = isinstance(self.parser, Expression)
+        self.positional = isinstance(context.parser, Expression)
         self.function = UserFunction(context.step_func)
         self.words: frozenset[str] = frozenset()
         self.match: Callable[[str], Captured | None] = self._match_custom
@@ -59,20 +60,29 @@ class StepDefinition:
         """Also true of a module that was imported under two names."""
         return self.function.target is other.function.target or self.record == other.record
 
-    def names_captured(self, text: str) -> int | list[str] | None:
-        """The parameters that a match fills, or how many leading ones; None if the text does not match.
-
-        It is for collection, when no converter of the user's may run yet.
-        """
-        if self.match == self._match_parse:
-            matches = self.parser.parser.parse(text, evaluate_result=False)
-            return matches and [name.partition("[")[0] for name in self.parser.parser.named_fields]
-        captured = self.match(text)
-        if captured is None:
-            return None
+    @cached_property
+    def fixtures(self) -> tuple[str, ...] | None:
+        """The parameters that no text fills. None for a parser of the user's, which needs a text to tell."""
         if self.positional:
-            return len(captured[0])
-        return list(self.parser.parse_arguments(text) if captured[1] is None else captured[1])
+            count = self.parser.argument_count()
+            return self._unfilled(self.function.leading[:count])
+        if self.match == self._match_parse:
+            return self._unfilled([name.partition("[")[0] for name in self.parser.parser.named_fields])
+        if self.match == self._match_regex:
+            return self._unfilled(self.parser.regex.groupindex)
+        return self._unfilled(()) if self.match == self._match_string else None
+
+    def fixtures_for(self, text: str) -> tuple[str, ...] | None:
+        """None if the text does not match. This is for collection, so no type of the user's converts it."""
+        if self.match == self._match_parse:
+            return self.fixtures if self.parser.parser.parse(text, evaluate_result=False) else None
+        if not self.match(text):
+            return None
+        return self._unfilled(self.parser.parse_arguments(text)) if self.fixtures is None else self.fixtures
+
+    def _unfilled(self, filled: Container[str]) -> tuple[str, ...]:
+        required = self.function.required
+        return tuple(name for name in required if name not in filled and name not in RESERVED_ARGUMENTS)
 
     def _match_string(self, text: str) -> Captured | None:
         return ((), {}) if text == self.parser.name else None

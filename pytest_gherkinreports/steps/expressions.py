@@ -120,6 +120,14 @@ class Expression(StepParser):
     def type_names(self) -> list[str]:
         return [] if self.regex else [name for name in _TYPE_NAME.findall(self.name) if name]
 
+    def argument_count(self) -> int:
+        if self.regex:
+            from cucumber_expressions.tree_regexp import TreeRegexp
+
+            tree: Any = TreeRegexp
+            return len(tree(self.regex).group_builder.children)
+        return sum(found[1] is not None for found in _TYPE_NAME.finditer(self.name))
+
     def unknown_types(self) -> list[str]:
         return [name for name in self.type_names() if not registry().lookup_by_type_name(name)]
 

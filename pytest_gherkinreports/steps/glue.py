@@ -71,7 +71,12 @@ class GlueCode:
         definitions = [each for _, each in self._definitions.values()]
         expressions = [each.parser for each in definitions if isinstance(each.parser, Expression)]
         type_names = types_of_this_run().union(*(each.type_names() for each in expressions))
-        records = {each.record.id: each.record for each in definitions if not is_built_in(each)}
+        records = {
+            each.record.id: each.record
+            for each in definitions
+            if not is_built_in(each)
+            and not (isinstance(each.parser, Expression) and each.parser.unknown_types())
+        }
         unknown = {(name, each.name): None for each in expressions for name in each.unknown_types()}
         return Glue(
             tuple(sorted(records.values(), key=lambda each: (each.uri, each.line))),

@@ -75,16 +75,14 @@ class Plan:
     def fixture_names(self) -> tuple[str, ...]:
         """The fixtures that its hooks and steps will ask for."""
         names = [name for hook in self.hooks for name in hook.function.required]
-        provided = {"datatable", "docstring"}
-        for gherkin, kinds in zip(self.pickle.steps, kinds_of(self.pickle.steps), strict=True):
-            previews = (self.scope.preview(kind, gherkin.text) for kind in kinds)
-            if preview := next(filter(None, previews), None):
-                definition, captured = preview
-                function = definition.function
-                filled = function.leading[:captured] if isinstance(captured, int) else captured
-                names += [name for name in function.required if name not in filled and name not in provided]
-                if definition.target_fixture:
-                    provided.add(definition.target_fixture)
+        provided: set[str | None] = set()
+        steps = self.pickle.steps if self.scope.takes_fixtures else ()
+        for gherkin, kinds in zip(steps, kinds_of(steps), strict=True):
+            for kind in kinds:
+                if preview := self.scope.preview(kind, gherkin.text):
+                    names += [name for name in preview[0] if name not in provided]
+                    provided.add(preview[1])
+                    break
         return tuple(dict.fromkeys(names))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from ..model.results import Match
@@ -25,6 +26,11 @@ class Shelf:
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self._index = None
+        self.__dict__.pop("takes_fixtures", None)
+
+    @cached_property
+    def takes_fixtures(self) -> bool:
+        return any(entry.definition.fixtures != () for entry in self.entries)
 
     def candidates(self, words: frozenset[str]) -> list[Entry]:
         if self._index is None:
@@ -81,16 +87,22 @@ class Scope:
                 distinct.append(each)
         return distinct
 
-    def preview(self, kind: str | None, text: str) -> tuple[StepDefinition, int | list[str]] | None:
-        """The definition that find() will most likely give, and what it captures. Runs no converter."""
+    @cached_property
+    def takes_fixtures(self) -> bool:
+        return any(shelf.takes_fixtures for tier in self._tiers for shelf in tier)
+
+    def preview(self, kind: str | None, text: str) -> tuple[tuple[str, ...], str | None] | None:
+        """The fixtures that a step will most likely take, and the one it will set. Runs no converter."""
         words = words_of(text)
         for tier in self._tiers:
-            entries = [entry for shelf in tier for entry in shelf.candidates(words)]
-            for entry in sorted(entries, key=lambda each: (each.local, each.rank), reverse=True):
-                if kind is None or entry.definition.kind in (kind, None):
-                    names = guarded(entry.definition.names_captured, text)
-                    if names is not None:
-                        return entry.definition, names
+            entries = [entry for shelf in tier if shelf.entries for entry in shelf.candidates(words)]
+            if len(entries) > 1:
+                entries.sort(key=lambda each: (each.local, each.rank), reverse=True)
+            for definition, _, _ in entries:
+                if kind is None or definition.kind in (kind, None):
+                    fixtures = guarded(definition.fixtures_for, text)
+                    if fixtures is not None:
+                        return fixtures, definition.target_fixture
         return None
 
     def definitions(self) -> Iterator[StepDefinition]:

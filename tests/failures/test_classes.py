@@ -1,8 +1,5 @@
 """Failure classes that follow from whose code raised, and from the chain of causes."""
 
-# Imported again in a second in-process run, asyncio would not know its own CancelledError.
-import asyncio  # noqa: F401
-
 import pytest
 
 from tests.support.needs import package

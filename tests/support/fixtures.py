@@ -1,11 +1,10 @@
 """The `project` fixture: a folder of a user's files, and real pytest runs in it."""
 
+import asyncio  # noqa: F401 - its C half breaks if an in-process run imports it afresh
 import os
 import textwrap
 
 import pytest
-
-pytest.register_assert_rewrite("tests.support")
 
 # The variables by which a CI server or an outer pytest would reach into a run under test.
 AMBIENT = ("CI", "GITHUB_", "GITLAB_", "JENKINS_", "TEAMCITY_", "OTEL_", "TRACEPARENT", "PYTEST_XDIST_")

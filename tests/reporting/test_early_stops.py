@@ -1,0 +1,192 @@
+"""Real processes that are stopped or die: no report is stale or falsely green, and no result is lost."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from pytest_gherkinreports.cli import main
+from tests.formats.checks import junit_cases
+from tests.support.reports import FOUR_REPORTS, read_reports, run_with_reports
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+STEPS = """
+    import os, time
+    from pathlib import Path
+
+    @step("hang")
+    def hang():
+        print("waiting for the server")
+        Path("hanging").touch()
+        time.sleep(100)
+
+    @step("die")
+    def die():
+        os._exit(9)
+
+    @step("exit")
+    def leave():
+        pytest.exit("enough", returncode=0)
+"""
+
+
+def write_suite(project, middle, extra=""):
+    project.steps(STEPS + extra)
+    scenarios = {"First": "ok", "Middle": middle, "Last": "ok"}
+    project.feature(
+        "Feature: F\n"
+        + "".join(f"  Scenario: {name}\n    Given {step}\n" for name, step in scenarios.items())
+    )
+
+
+def signalled(project, number, *args):
+    """Sends the signal once the middle scenario hangs, and returns the exit status."""
+    with subprocess.Popen(
+        [sys.executable, "-m", "pytest", *FOUR_REPORTS, *args],
+        env=os.environ,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            while not (project.path / "hanging").exists():
+                assert process.poll() is None
+                time.sleep(0.05)
+            time.sleep(0.5)
+        finally:
+            os.killpg(process.pid, number)
+        return process.wait(60)
+
+
+def results(reports):
+    return {name: reports.junit_result(name) for name in reports.junit}
+
+
+@posix
+@pytest.mark.parametrize("args", [(), ("-n1",)])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_leaves_reports_that_say_where_the_run_stopped(project, name, args):
+    write_suite(project, "hang")
+    status = signalled(project, getattr(signal, name), "--gherkin-rerun=again", *args)
+    assert status == (2 if name == "SIGINT" else -signal.SIGTERM)
+    reports = read_reports(project, red=True)
+    assert results(reports) == {"First": "passed", "Middle": "error", "Run interrupted": "error"}
+    assert "interrupted in features/a.feature::Middle" in reports.run.ending.stopped
+    assert project.read("again").split() == ["features/a.feature::Middle", "features/a.feature::Last"]
+    if not args:
+        (step,) = reports.steps("Middle")
+        assert (step.error.frames[-1].function, step.stdout) == ("hang", "waiting for the server\n")
+
+
+@posix
+@pytest.mark.parametrize("when", ["", "@pytest.fixture(autouse=True)\n    def install():\n        "])
+def test_a_sigterm_handler_of_the_users_is_respected(project, when):
+    handler = "signal.signal(signal.SIGTERM, lambda *_: pytest.exit('mine', returncode=42))"
+    write_suite(project, "hang", f"\n    import signal\n    {when}{handler}")
+    assert signalled(project, signal.SIGTERM) == 42
+    assert "mine" in read_reports(project, red=True).run.ending.stopped
+
+
+@posix
+def test_a_forked_child_that_is_terminated_writes_no_report(project):
+    child = """
+    @step("fork")
+    def fork():
+        import multiprocessing
+        child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[100])
+        child.start()
+        time.sleep(0.3)
+        child.terminate()
+        child.join()
+        assert (child.exitcode, Path("out/r.xml").read_text()) == (-15, "")
+    """
+    write_suite(project, "fork", child)
+    run_with_reports(project, subprocess=True).result.assert_outcomes(passed=3)
+
+
+@posix
+@pytest.mark.parametrize("args", [(), ("-n1",)])
+def test_after_sigkill_the_messages_file_holds_every_finished_test(project, args):
+    write_suite(project, "hang")
+    project.write("out/r.xml", "yesterday")
+    assert signalled(project, signal.SIGKILL, *args) == -signal.SIGKILL
+    assert [project.read(f"out/r.{suffix}") for suffix in ("xml", "json", "html")] == ["", "", ""]
+    assert main(["out/r.ndjson", "-o", "saved.xml"]) == 0
+    cases = junit_cases(project.path / "saved.xml")
+    assert {name: bool(case.xpath("error")) for name, case in cases.items()} == {
+        "First": False,
+        "Run interrupted": True,
+    }
+
+
+@pytest.mark.parametrize(
+    ("middle", "args", "words"),
+    [
+        ("boom", ["-x"], "after features/a.feature::Middle: stopping after 1 failures"),
+        ("boom", ["-x", "-n1"], "stopping after 1 failures"),
+        ("exit", [], "in features/a.feature::Middle: pytest.exit() was called: enough"),
+    ],
+)
+def test_an_early_stop_is_reported(project, middle, args, words):
+    write_suite(project, middle)
+    project.run(*FOUR_REPORTS, *args, subprocess=True)
+    reports = read_reports(project, red=True)
+    assert words in reports.run.ending.stopped
+    assert (reports.junit_result("First"), reports.run.not_run) == ("passed", 1)
+
+
+@pytest.mark.parametrize("args", [(), ("-n1",)])
+def test_an_internal_error_is_reported(project, args):
+    hook = "\n    def pytest_runtest_makereport(item):\n        assert item.name != 'Middle', 'a broken hook'"
+    write_suite(project, "ok", hook)
+    reports = run_with_reports(project, *args, subprocess=True)
+    assert reports.result.ret == pytest.ExitCode.INTERNAL_ERROR
+    assert reports.junit_result("First") == "passed"
+    assert "internal error" in reports.run.ending.stopped
+    assert "a broken hook" in project.read("out/r.xml")
+
+
+@pytest.mark.parametrize(("args", "attempts"), [((), 1), (("--gherkin-retry=1",), 2)])
+@pytest.mark.parametrize("bound", [False, True])
+def test_a_dead_worker_fails_its_scenario_and_the_rest_run(project, bound, args, attempts):
+    write_suite(project, "die")
+    if bound:
+        project.bind()
+    reports = run_with_reports(project, "-n1", *args)
+    assert results(reports) == {"First": "passed", "Middle": "failure", "Last": "passed"}
+    assert (reports.test("Middle").failure_class, len(reports.test("Middle").attempts)) == (
+        "plugin",
+        attempts,
+    )
+
+
+@pytest.mark.parametrize(
+    ("hook", "args", "words"),
+    [
+        ("", ["-k", "absent"], "no tests were collected"),
+        ("import warnings; warnings.warn('old')", ["--max-warnings=0"], "--max-warnings"),
+        ("def pytest_sessionfinish(session): session.exitstatus = 1", [], "status 1"),
+        ("def pytest_sessionfinish(): raise OSError('late')", [], "late"),
+        ("", ["features/a.feature::Absent"], "usage error"),
+    ],
+)
+def test_the_final_exit_status_decides(project, hook, args, words):
+    write_suite(project, "ok", f"\n    {hook}")
+    reports = run_with_reports(project, *args, subprocess=True)
+    assert reports.result.ret != 0
+    assert words in project.read("out/r.xml")
+    assert words in project.read("out/r.json")
+
+
+@pytest.mark.parametrize("args", [(), ("-n2",)])
+def test_a_module_that_does_not_import_is_reported_once(project, args):
+    write_suite(project, "ok")
+    project.write("test_broken.py", "import absent_package")
+    project.write("test_skipped.py", "import pytest\npytest.importorskip('absent_package')")
+    reports = run_with_reports(project, *args)
+    collections = [(test.node_id, test.verdict) for test in reports.run.tests if test.kind == "collection"]
+    assert collections == [("test_broken.py", "failed"), ("test_skipped.py", "skipped")]
+    assert "ModuleNotFoundError" in reports.junit["test_broken.py"].find("error").get("message")

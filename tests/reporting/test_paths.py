@@ -1,0 +1,138 @@
+"""Report paths: checked first, emptied early, and written by one process."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.reports import FOUR_REPORTS, run_with_reports
+
+
+@pytest.fixture
+def old(project):
+    """A green project, with yesterday's report."""
+    project.steps()
+    project.feature("Feature: F\n  Scenario: S\n    Given ok\n")
+    return project.write("old.xml", "yesterday")
+
+
+def test_a_run_that_dies_in_a_conftest_leaves_an_empty_report(project, old):
+    project.write("conftest.py", "import absent")
+    assert project.run("--gherkin-junit=old.xml", "--gherkin-html=new/deep/r.html").ret != 0
+    assert old.read_text() == project.read("new/deep/r.html") == ""
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["--gherkin-html=old.xml"], "would both write"),
+        (["--gherkin-html=new/../old.xml"], "would both write"),
+        (["--junitxml=old.xml"], "would both write"),
+        (["--gherkin-html", "features/a.feature"], "is a source or feature file"),
+        (["--gherkin-html", "features/a.feature:2"], "is a source or feature file"),
+        (["--gherkin-rerun", "conftest.py::test"], "is a source or feature file"),
+        (["--gherkin-html", "features"], "cannot write"),
+        (["--gherkin-html=old.xml/r.html"], "cannot write"),
+        (["--gherkin-html="], "needs a path"),
+    ],
+)
+def test_a_bad_path_is_refused_before_any_file_is_touched(project, old, args, message):
+    def files():
+        return {path: path.read_bytes() for path in project.path.rglob("*.*") if path.is_file()}
+
+    before = files()
+    result = project.run("--gherkin-junit=old.xml", "--gherkin-messages=new/r.ndjson", *args)
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert message in result.stderr.str()
+    assert {path: data for path, data in files().items() if path.name not in ("stdout", "stderr")} == before
+    assert not (project.path / "new").exists()
+
+
+def test_listing_modes_leave_reports_alone(project, old):
+    project.ini(gherkin_junit="old.xml")
+    for mode in "--co --help --fixtures --fixtures-per-test --setup-plan --setup-only --markers -VV".split():
+        assert project.run(mode).ret == 0
+        assert old.read_text() == "yesterday", mode
+
+
+def test_paths_start_where_they_were_written_and_take_a_timestamp(project, old, monkeypatch):
+    project.ini(gherkin_junit="from-ini/{timestamp}.xml")
+    monkeypatch.chdir(project.path / "features")
+    for _ in range(2):
+        project.run("--gherkin-html=here.html")
+    assert len(list(project.path.glob("from-ini/2*.xml"))) == 2
+    assert project.read("features/here.html")
+
+
+@pytest.mark.parametrize("args", [(), ("-n1",)])
+def test_a_nested_run_writes_only_reports_of_its_own(project, old, args):
+    project.ini(addopts=" ".join(FOUR_REPORTS))
+    project.write(
+        "test_nested.py",
+        """
+        import subprocess, sys
+        from pathlib import Path
+
+        def test_nested():
+            subprocess.run([sys.executable, "-m", "pytest", "features", "--gherkin-ctrf=inner.json"], check=True)
+            assert Path("inner.json").stat().st_size
+            assert not Path("out/r.xml").stat().st_size
+        """,
+    )
+    reports = run_with_reports(project, *args)
+    assert reports.run.counts()["passed"] == 2
+
+
+def test_reports_survive_a_fixture_that_removes_their_folder(project, old):
+    project.steps(
+        "import shutil\n@pytest.fixture(autouse=True)\ndef tidy():\n    shutil.rmtree('out', ignore_errors=True)"
+    )
+    assert list(run_with_reports(project).junit) == ["S"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("name", ["messages", "cucumber-json"])
+def test_a_failing_writer_says_so_and_the_others_still_write(project, old, name):
+    result = project.run(f"--gherkin-{name}=/dev/full", "--gherkin-junit=old.xml", "--gherkin-html=r.html")
+    assert result.ret == 0
+    result.stderr.fnmatch_lines(["ERROR: pytest-gherkinreports could not write*/dev/full*No space left*"])
+    assert "/dev/full" not in result.stdout.str()
+    assert "<testcase" in old.read_text()
+    assert project.read("r.html")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_a_report_that_does_not_fit_on_the_disk_is_left_empty(project, old):
+    project.steps("import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))")
+    project.feature("Feature: F\n" + "  Scenario: S\n    Given ok\n" * 20)
+    result = project.run(*FOUR_REPORTS, "-p", "no:cacheprovider", subprocess=True)
+    assert result.ret == 0
+    result.stderr.fnmatch_lines(["ERROR*r.ndjson*", "ERROR*r.html*"])
+    sizes = {path.name: path.stat().st_size > 0 for path in (project.path / "out").iterdir()}
+    assert sizes == {"r.xml": True, "r.json": True, "r.ndjson": False, "r.html": False}
+
+
+def test_a_run_loads_only_what_it_uses(project, old):
+    project.write("test_plain.py", "def test_plain(): pass")
+    project.steps(
+        "import sys\ndef pytest_unconfigure():\n    print({'lxml', 'jinja2', 'msgspec'} & sys.modules.keys())"
+    )
+    assert project.run("features", subprocess=True).outlines[-1] == "{'msgspec'}"
+    (project.path / "features" / "a.feature").unlink()
+    assert project.run(subprocess=True).outlines[-1] == "set()"
+
+
+def test_the_plugin_is_not_rewritten_on_every_run(project):
+    project.write(
+        "test_loader.py",
+        """
+        import sys
+
+        def test_loader():
+            assert "Rewriting" not in repr(sys.modules["pytest_gherkinreports.options"].__loader__)
+        """,
+    )
+    project.write("first.py", "import pytest\npytest.register_assert_rewrite('pytest_gherkinreports')")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_ADDOPTS", "-p first -p gherkinreports")
+        project.run(subprocess=True).assert_outcomes(passed=1)

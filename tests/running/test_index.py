@@ -1,0 +1,123 @@
+"""The index finds exactly the definitions that trying every one would."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest_bdd import parsers
+
+from pytest_gherkinreports.internals.bdd import StepFunctionContext
+from pytest_gherkinreports.steps.definitions import StepDefinition
+from pytest_gherkinreports.steps.expressions import expression
+from pytest_gherkinreports.steps.index import Entry
+from pytest_gherkinreports.steps.scopes import Scope, Shelf
+from pytest_gherkinreports.steps.words import words_of
+
+# Each piece of a pattern comes with texts that it may match.
+LITERALS = {
+    each: [each, each.upper(), each.title()] for each in ("a", "cart", "it", " ", " ", "-", "7", "é")
+} | {
+    "is": ["ıſ", "İS"],
+    "σ": ["ς", "Σ"],
+    "ß": ["ẞ"],
+}
+PARSE = {
+    "{x}": ["a", "a b"],
+    "{:d}": ["7"],
+    "{y:w}": ["it"],
+    "{{": ["{"],
+    "}}": ["}"],
+    "{": ["{"],
+    "{z:>}": [" a"],
+}
+REGEX = {
+    "?": [""],
+    "*": [""],
+    "+": [""],
+    "{0}": [""],
+    "{,2}": [""],
+    "{a}": ["{a}"],
+    "|": [""],
+    ".": ["a", " "],
+    "^": [""],
+    "$": [""],
+    r"\b": [""],
+    r"\d": ["7"],
+    r"\.": ["."],
+    r"\ ": [" "],
+    r"\x61": ["a"],
+    r"\141": ["a"],
+    r"\N{DIGIT SEVEN}": ["7"],
+    "[]) a]": [" ", "a"],
+    r"[^\] a ]": ["b"],
+    "( a | it )": [" a ", " it "],
+    r"(?:\( a )?": ["", "( a "],
+    "(?# a )": [""],
+    "(?x: a b )": ["ab"],
+}
+EXPRESSION = {
+    "{int}": ["7"],
+    "{word}": ["it"],
+    "{}": ["", "a b"],
+    "(s)": ["", "s"],
+    "( a )": ["", " a "],
+    "/": [""],
+} | {
+    r"\(": ["("],
+    r"\/": ["/"],
+    "a/it": ["a", "it"],
+}
+STYLES = [
+    (parsers.string, {}),
+    (parsers.parse, PARSE),
+    (parsers.cfparse, PARSE),
+    (parsers.re, REGEX),
+    (lambda pattern: parsers.re(pattern, re.IGNORECASE), REGEX),
+    (lambda pattern: parsers.re(pattern, re.VERBOSE), REGEX),
+    (expression, EXPRESSION),
+]
+
+
+def random_case(rng):
+    """Parsers, and texts that are likely to match some of them."""
+    made, texts = [], []
+    for make, special in STYLES * 3:
+        pieces = LITERALS | special
+        chosen = [rng.choice(list(rng.choice([LITERALS, pieces]))) for _ in range(rng.randint(1, 6))]
+        with suppress(re.error, ValueError, NotImplementedError):
+            parser = make("".join(chosen))
+            parser.is_matching("")
+            made.append(parser)
+            texts += [
+                "".join(rng.choice(pieces[each]) for each in chosen if rng.random() < 0.9) for _ in range(6)
+            ]
+    return made, texts
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(st.randoms(use_true_random=True, note_method_calls=False))
+def test_indexed_lookup_equals_trying_every_definition(rng):
+    made, texts = random_case(rng)
+    shelf = Shelf()
+    for rank, parser in enumerate(made):
+        context = StepFunctionContext(None, lambda: None, parser)
+        shelf.add(Entry(StepDefinition(context, Path.cwd()), (rank, 0)))
+    scope = Scope([[shelf]], bound=True, fails_ambiguous=False)
+    for text in texts:
+        matching = [parser for parser in made if parser.is_matching(text)]
+        candidates = [entry.definition.parser for entry in shelf.candidates(words_of(text))]
+        assert [parser.name for parser in matching if parser not in candidates] == [], text
+        assert [found.definition.parser for found in scope.find(None, text)[:1]] == matching[-1:]
+
+
+def test_definitions_that_share_their_first_words_are_told_apart():
+    for make, argument in ((parsers.parse, "{n:d}"), (parsers.re, r"(?P<n>\d+)"), (expression, "{int}")):
+        shelf = Shelf()
+        for number in range(200):
+            context = StepFunctionContext(
+                None, lambda n: None, make(f"the user has {argument} of kind{number}")
+            )
+            shelf.add(Entry(StepDefinition(context, Path.cwd()), (number, 0)))
+        assert len(shelf.candidates(words_of("the user has 3 of kind17"))) == 1

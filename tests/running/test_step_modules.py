@@ -1,0 +1,121 @@
+"""Where steps live, and which definition wins."""
+
+import pytest
+
+from tests.support.reports import run_with_reports
+
+
+def says(word, pattern='"who"', name="who"):
+    return f"from pytest_bdd import given, parsers\n@given({pattern})\ndef {name}():\n    print('said', '{word}')\n"
+
+
+def scenario(*steps):
+    return "Feature: F\n  Scenario: S\n" + "".join(f"    Given {step}\n" for step in steps)
+
+
+def said(project, *args):
+    return [line.split("said ")[1] for line in project.run("-s", *args).outlines if "said " in line]
+
+
+def test_the_nearest_scope_wins(project):
+    project.write("plugin_steps.py", says("plugin"))
+    project.write("conftest.py", "pytest_plugins = ['plugin_steps']\n" + says("root"))
+    project.write("a/steps/common.py", says("a"))
+    project.write("a/deep/conftest.py", says("deep"))
+    project.write("b/steps/common.py", says("b"))
+    project.write("b/steps/test_not_steps.py", says("test module"))
+    for folder in ("a", "a/deep", "a/other", "b", "c"):
+        project.feature(scenario("who"), f"{folder}/x.feature")
+    assert said(project) == ["deep", "a", "a", "b", "root"]
+
+
+def test_step_modules_are_imported_once_with_assertion_rewriting(project):
+    project.write("features/conftest.py", "")
+    project.write("features/steps/a.py", "from steps.b import count\nfrom .b import count")
+    project.write(
+        "features/steps/b.py",
+        """
+        from pytest_bdd import given
+        print("said imported")
+        count = 3
+
+        @given("count")
+        def _():
+            assert count == 4
+        """,
+    )
+    project.feature(scenario("count"))
+    assert said(project) == ["imported"]
+    project.run().stdout.fnmatch_lines(["E*assert 3 == 4"])
+
+
+def test_gherkin_steps_takes_files_folders_and_modules(project):
+    project.ini(gherkin_steps="lib/one.py more shop.glue", pythonpath="src")
+    project.write("lib/one.py", says("file", '"one"'))
+    project.write("more/two.py", says("folder", '"two"'))
+    project.write("src/shop/glue.py", says("module", '"three"'))
+    project.feature(scenario("one", "two", "three"))
+    assert said(project) == ["file", "folder", "module"]
+    project.run("-o", "gherkin_steps=absent").stdout.fnmatch_lines(["*gherkin_steps: 'absent' is no file*"])
+
+
+def test_fixtures_in_step_modules_are_shared_by_scenarios_alone(project):
+    project.write(
+        "steps/fixtures.py",
+        """
+        import pytest
+        from pytest_bdd import given
+
+        @pytest.fixture(scope="session", autouse=True)
+        def server():
+            print("said started")
+
+        @pytest.fixture
+        def colour():
+            return "red"
+
+        @given("colour")
+        def _(colour):
+            print("said", colour)
+        """,
+    )
+    project.write(
+        "b/conftest.py", "import pytest\n@pytest.fixture\ndef colour(colour): return 'dark ' + colour"
+    )
+    project.write("test_plain.py", "def test_plain(request): assert 'server' not in request.fixturenames")
+    project.feature(scenario("colour"), "a/x.feature")
+    project.feature(scenario("colour"), "b/x.feature")
+    assert said(project) == ["started", "red", "dark red"]
+    project.run().assert_outcomes(passed=3)
+
+
+def test_a_broken_step_module_shows_its_error_once(project):
+    project.write("features/steps/broken.py", "import absent_package")
+    project.feature(scenario("who"))
+    project.feature(scenario("who"), "features/b.feature")
+    result = run_with_reports(project).result
+    result.assert_outcomes(errors=2)
+    result.stdout.fnmatch_lines(["*steps/broken.py:1*", "*No module named*", "*did not import*a.feature"])
+    assert "importlib" not in result.stdout.str()
+
+
+@pytest.mark.parametrize(
+    ("bound", "setting", "fails"),
+    [(False, "auto", True), (True, "auto", False), (False, "pick", False), (True, "fail", True)],
+)
+def test_ambiguity(project, bound, setting, fails):
+    project.ini(gherkin_ambiguous=setting)
+    project.write("conftest.py", says("exact") + says("pattern", 'parsers.re("w.o")', "other"))
+    project.feature(scenario("who"))
+    if bound:
+        project.bind()
+    reports = run_with_reports(project)
+    assert reports.statuses("S") == ["ambiguous" if fails else "passed"]
+    listing = ["*2 definitions match*", "*conftest.py:2: who", "*conftest.py:6: w.o"]
+    reports.result.stdout.fnmatch_lines(listing if fails else ["1 ambiguous step*gherkin_ambiguous*"])
+
+
+def test_one_function_with_two_matching_patterns_is_not_ambiguous(project):
+    project.write("conftest.py", says("once").replace("def who", '@given(parsers.re("w.o"))\ndef who'))
+    project.feature(scenario("who"))
+    assert said(project) == ["once"]
