@@ -107,7 +107,7 @@ def _tree(source: bytes) -> ast.AST:
             return ast.parse(source)
     except (SyntaxError, ValueError):
         # A module with a typo still shows the project's choice.
-        binds = re.search(rb"pytest_bdd[\s\S]*\bscenarios?\(", source)
+        binds = re.search(rb"pytest_bdd[\s\S]*\bscenarios?\b", source)
         return ast.parse("import pytest_bdd; pytest_bdd.scenarios" if binds else "")
 
 

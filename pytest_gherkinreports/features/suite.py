@@ -58,6 +58,7 @@ class Suite:
             return None
         file = Feature.from_parent(parent, path=path)
         file.suite = self
+        hide_machinery(file)
         return file
 
     def direct_pickles(self, source: ParsedFeature, named: bool) -> list[Pickle]:

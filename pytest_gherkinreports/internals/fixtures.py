@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -40,8 +40,11 @@ def fixtures_in(module: object) -> Iterator[tuple[str, object, object]]:
             yield name, value, value._get_wrapped_function()
 
 
-def conftest_modules(config: pytest.Config) -> Iterable[ModuleType]:
-    return config.pluginmanager._conftest_plugins
+def is_in_a_conftest(config: pytest.Config, name: str, function: object) -> bool:
+    held = (vars(module).get(name) for module in config.pluginmanager._conftest_plugins)
+    return any(
+        type(each) is FixtureFunctionDefinition and each._get_wrapped_function() is function for each in held
+    )
 
 
 class LentFixtures:

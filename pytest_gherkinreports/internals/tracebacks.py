@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import importlib
 import os
 import re
 from functools import partial
@@ -24,18 +25,18 @@ from _pytest.fixtures import FixtureLookupErrorRepr
 
 from .bdd import STEP_FIXTURE_PREFIX
 
-_PACKAGES = [each.__path__[0] for each in (_pytest, pluggy, pytest_bdd, asyncio)] + [
+_PACKAGES = [each.__path__[0] for each in (_pytest, pluggy, pytest_bdd, asyncio, importlib)] + [
     Path(__file__).parents[1]
 ]
-_MACHINERY = tuple(f"{folder}{os.sep}" for folder in _PACKAGES)
+_MACHINERY = (*(f"{folder}{os.sep}" for folder in _PACKAGES), "<frozen importlib")
 _STEP_FIXTURES = re.compile(
     rf"{STEP_FIXTURE_PREFIX}_.*?(?:, (?=\w+(?:, |$))|$)|gherkin_hook_\d+, ", re.MULTILINE
 )
 
 
-def hide_machinery(item: pytest.Item) -> None:
-    """Makes the item's tracebacks show only the user's frames, unless --full-trace is given."""
-    item._traceback_filter = partial(_users_frames, item.config)  # type: ignore[method-assign]
+def hide_machinery(node: pytest.Item | pytest.Collector) -> None:
+    """Makes the node's tracebacks show only the user's frames, unless --full-trace is given."""
+    node._traceback_filter = partial(_users_frames, node.config)  # type: ignore[method-assign]
 
 
 def _users_frames(config: pytest.Config, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:

@@ -119,7 +119,7 @@ class Run:
     parameter_types: dict[str, ParameterType] = field(default_factory=dict)  # by name
     unknown_parameter_types: list[UnknownParameterType] = field(default_factory=list)
     run_hooks: list[RunHook] = field(default_factory=list)
-    tests: list[Test] = field(default_factory=list)  # in collection order, once the run has ended
+    tests: list[Test] = field(default_factory=list)  # sorted when the run ends
     _awaiting_retry: dict[int, list[Test]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
@@ -159,6 +159,14 @@ class Run:
     def end(self, ending: Ending) -> None:
         self.ending = ending
         self.tests.sort(key=lambda test: (test.order, test.node_id))
+        # A feature's scenarios stand as in its file, however they were bound or shuffled. So the
+        # number that tells two of one name apart is the same in every run.
+        first: dict[str, int] = {}
+        for test in self.tests:
+            first.setdefault(test.path, test.order)
+        self.tests.sort(
+            key=lambda test: (first[test.path], test.scenario.own_line) if test.scenario else (test.order, 0)
+        )
 
     @property
     def duration(self) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import traceback
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pytest
@@ -46,6 +46,8 @@ class Gatherer:
         self._spool = Spool()
         self._inbox: deque[Record] = deque()
         self._running: dict[str, Test] = {}  # by worker
+        self._interrupted_workers: set[str] = set()
+        self._node_ids: Sequence[str] = ()
         self._collections: set[str] = set()
         self._selectors: tuple[str, ...] = ()
         self._last_finished = ""
@@ -111,10 +113,16 @@ class Gatherer:
         else:
             self._running.pop(record.last.worker, None)
             self._last_finished = record.node_id
+            if record.last.outcome == "interrupted":
+                self._interrupted_workers.add(record.last.worker)
         self.run.add_attempt(record)
         self._outputs.stream(lambda writer: writer.attempt(record))
         if self.on_attempt:
             self.on_attempt(record)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self._node_ids = self._node_ids or ids
 
     def pytest_runtest_logfinish(self) -> None:
         if self._inbox:
@@ -124,6 +132,8 @@ class Gatherer:
         if str(report.when) == "???":  # xdist's report for a worker that died
             self.catch_up()
             worker = report.node.gateway.id
+            if worker in self._interrupted_workers:
+                return  # It has told of its test itself.
             test = self._running.get(worker) or self._masker.record(self._unannounced(report, worker))
             error = Error("", f"The worker {worker} crashed while running this test.", "plugin")
             test.last.retried = not report.failed
@@ -131,7 +141,9 @@ class Gatherer:
 
     def _unannounced(self, report: pytest.TestReport, worker: str) -> Test:
         attempt = Attempt("failed", now(), 0, [Step("setup"), Step("call"), Step("teardown")], worker)
-        return Test("plain", report.nodeid, report.location[0], [attempt], order=self.run.collected or 0)
+        return Test(
+            "plain", report.nodeid, report.location[0], [attempt], self._node_ids.index(report.nodeid)
+        )
 
     def _abandon(self, test: Test, outcome: Outcome, error: Error) -> None:
         """Ends a test of which nothing is known but that it began."""

@@ -12,7 +12,7 @@ from types import ModuleType
 import pytest
 
 from ..internals.bdd import StepFunctionContext, precedence, step_context
-from ..internals.fixtures import LentFixtures, Node, conftest_modules, fixtures_in, watch_fixtures
+from ..internals.fixtures import LentFixtures, Node, fixtures_in, is_in_a_conftest, watch_fixtures
 from ..model.run import Glue, ParameterType, UnknownParameterType
 from ..options import Options
 from ..paths import relative
@@ -106,9 +106,7 @@ class GlueCode:
     def _shelve_fixture(self, name: str, function: object, owner: Node | str) -> None:
         if context := step_context(function):
             rank = (self._name_ranks.setdefault(name, len(self._name_ranks)), next(self._numbers))
-            local = owner is not self._session or any(
-                name in vars(each) for each in conftest_modules(self._config)
-            )
+            local = owner is not self._session or is_in_a_conftest(self._config, name, function)
             self._shelves[owner].add(Entry(self._definition(context), rank, local))
         elif hook := hook_of(function):
             self._shelves[owner].hooks.append(self._hooks.setdefault(hook.identity, hook))

@@ -74,7 +74,7 @@ def test_every_bad_sample_gives_a_short_error_with_its_line(project, bound):
 @pytest.mark.parametrize("bound", [False, True])
 def test_encodings(project, bound):
     project.steps('@step("café")\ndef cafe(docstring):\n    assert docstring == "one\\ntwo"')
-    text = 'Feature: F\r\n  Scenario: S\r\n    Given café\r\n      """\r\n      one\r\n      two\r\n      """\r\n'
+    text = "\r\n".join(["Feature: F", "  Scenario: S", "    Given café", '"""', "one", "two", '"""', ""])
     file = project.feature("")
     if bound:
         project.bind()

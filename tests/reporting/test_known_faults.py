@@ -184,14 +184,15 @@ EXPECTED = {
     "Tea - Rows - Now - #1.2": ("passed", ["passed"] * 3),
     "Tea - Rows - Later - #2.1": ("skipped", ["skipped"] * 3),
 }
+# Cucumber JSON leaves out the names of rules and tables.
+SHORT_NAMES = {name: f"Rows - {name[-4:]}" for name in EXPECTED if "Rows" in name} | {"Tea - Brew": "Brew #3"}
 
 
 def test_each_scenario_appears_once_with_its_result(reports):
     scenarios = {name: reports.junit_result(name) for name in reports.junit if "test_sub" not in name}
     assert scenarios == {name: result for name, (result, _) in EXPECTED.items()}
-    assert {name: reports.statuses(name) for name in reports.cucumber} == {
-        name: statuses for name, (_, statuses) in EXPECTED.items()
-    }
+    in_cucumber_json = {name: reports.statuses(name) for name in reports.cucumber}
+    assert in_cucumber_json == {SHORT_NAMES.get(name, name): each for name, (_, each) in EXPECTED.items()}
 
 
 def test_a_skip_keeps_its_reason(reports):
@@ -213,7 +214,7 @@ def test_failed_subtests_make_one_failed_case(reports):
 
 
 def test_rows_keep_their_line_tags_and_arguments(reports):
-    first, second = (reports.cucumber[f"Tea - Rows - Now - #1.{number}"] for number in (1, 2))
+    first, second = (reports.cucumber[f"Rows - #1.{number}"] for number in (1, 2))
     assert second["line"] == first["line"] + 1
     assert [tag["name"] for tag in first["tags"]] == ["@smoke", "@ticket:T-1", "@ruled", "@first"]
     assert first["steps"][1]["rows"] == [{"cells": ["a", "<b>two</b>"]}]

@@ -50,7 +50,16 @@ def test_a_bad_path_is_refused_before_any_file_is_touched(project, old, args, me
 
 def test_listing_modes_leave_reports_alone(project, old):
     project.ini(gherkin_junit="old.xml")
-    for mode in "--co --help --fixtures --fixtures-per-test --setup-plan --setup-only --markers -VV".split():
+    for mode in [
+        "--co",
+        "--help",
+        "--fixtures",
+        "--fixtures-per-test",
+        "--setup-plan",
+        "--setup-only",
+        "--markers",
+        "-VV",
+    ]:
         assert project.run(mode).ret == 0
         assert old.read_text() == "yesterday", mode
 
@@ -74,7 +83,7 @@ def test_a_nested_run_writes_only_reports_of_its_own(project, old, args):
         from pathlib import Path
 
         def test_nested():
-            subprocess.run([sys.executable, "-m", "pytest", "features", "--gherkin-ctrf=inner.json"], check=True)
+            subprocess.check_call([sys.executable, "-m", "pytest", "features", "--gherkin-ctrf=inner.json"])
             assert Path("inner.json").stat().st_size
             assert not Path("out/r.xml").stat().st_size
         """,
@@ -84,9 +93,7 @@ def test_a_nested_run_writes_only_reports_of_its_own(project, old, args):
 
 
 def test_reports_survive_a_fixture_that_removes_their_folder(project, old):
-    project.steps(
-        "import shutil\n@pytest.fixture(autouse=True)\ndef tidy():\n    shutil.rmtree('out', ignore_errors=True)"
-    )
+    project.steps("import shutil\n@pytest.fixture(autouse=True)\ndef tidy():\n    shutil.rmtree('out')")
     assert list(run_with_reports(project).junit) == ["S"]
 
 

@@ -20,7 +20,7 @@ CONFTEST = """
     def hello(length):
         events.append(length)
 
-    @given(parsers.cfparse("numbers {numbers:Number+}", extra_types={"Number": int}), target_fixture="numbers")
+    @given(parsers.cfparse("numbers {numbers:Number+}", {"Number": int}), target_fixture="numbers")
     def numbers(numbers):
         yield numbers
         events.append("torn down")
@@ -57,7 +57,7 @@ CONFTEST = """
         return [step.name, step.type, step.keyword, step.line_number, step.indent]
 
     def pytest_bdd_before_scenario(request, feature, scenario):
-        events.append([request.node.nodeid, feature.name, feature.rel_filename, scenario.name, sorted(scenario.tags)])
+        events.append([request.node.nodeid, feature.rel_filename, scenario.name, sorted(scenario.tags)])
         if scenario.name == "Rewritten":
             del scenario.steps[-1]
 

@@ -6,7 +6,8 @@ from tests.support.reports import run_with_reports
 
 
 def says(word, pattern='"who"', name="who"):
-    return f"from pytest_bdd import given, parsers\n@given({pattern})\ndef {name}():\n    print('said', '{word}')\n"
+    imports = "from pytest_bdd import given, parsers"
+    return f"{imports}\n@given({pattern})\ndef {name}():\n    print('said {word}')\n"
 
 
 def scenario(*steps):

@@ -116,7 +116,7 @@ def test_a_failure_starts_at_the_step_and_shows_only_the_users_frames(project, b
     project.feature(scenario("Given ok", "When uses it"))
     if bound:
         project.bind()
-    result = project.run()
+    result = project.run("-q")
     result.stdout.fnmatch_lines(["features/a.feature:4: in step", "    When uses it", "E*no database"])
     for machinery in ("_pytest", "pluggy", "pytest_bdd", "pytest_gherkinreports", "asyncio"):
         assert machinery not in result.stdout.str()
