@@ -7,8 +7,8 @@ from .internals.assertions import exempt_from_rewriting
 
 if TYPE_CHECKING:
     from .recording.attachments import attach
-    from .recording.browser import screenshot
-    from .recording.masking import mask
+    from .recording.browser.screenshots import screenshot
+    from .recording.masking.masker import mask
     from .recording.nesting import substep
     from .recording.outcomes import pending
     from .steps.calling import call
@@ -41,10 +41,10 @@ _MODULES = {
     "before_scenario": ".steps.hooks",
     "call": ".steps.calling",
     "expression": ".steps.expressions",
-    "mask": ".recording.masking",
+    "mask": ".recording.masking.masker",
     "parameter_type": ".steps.expressions",
     "pending": ".recording.outcomes",
-    "screenshot": ".recording.browser",
+    "screenshot": ".recording.browser.screenshots",
     "substep": ".recording.nesting",
 }
 

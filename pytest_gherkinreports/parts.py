@@ -13,7 +13,7 @@ from .features.arguments import split_selector
 if TYPE_CHECKING:
     from .features.suite import Suite
     from .options import Options
-    from .recording.masking import Masker
+    from .recording.masking.masker import Masker
     from .recording.recorder import Recorder
     from .reporting.gatherer import Gatherer
     from .reporting.targets import Targets
@@ -66,7 +66,7 @@ class Parts:
 
     @cached_property
     def masker(self) -> Masker:
-        from .recording.masking import Masker
+        from .recording.masking.masker import Masker
 
         return Masker(self.options.mask, self.options.reveal)
 

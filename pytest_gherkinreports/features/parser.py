@@ -25,7 +25,7 @@ from ..model.documents import Document
 from ..model.gherkin import GherkinStep, Pickle, StepType
 from ..model.results import SyntaxProblem
 from ..paths import relative
-from ..recording.classes import mark_as_input
+from ..recording.failures.classes import mark_as_input
 from .errors import FeatureFileError
 
 _TYPES: dict[str, StepType] = {"given": "Context", "when": "Action", "then": "Outcome"}

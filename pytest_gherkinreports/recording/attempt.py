@@ -14,9 +14,9 @@ from ..internals.output import OutputTap, captured_sections
 from ..model.bodies import Spool
 from ..model.results import Step
 from ..model.wording import cut, without_colour
-from .browser import capture_failure
-from .errors import ErrorDescriber
+from .browser.screenshots import capture_failure
 from .event_loop import EventLoop
+from .failures.errors import ErrorDescriber
 from .outcomes import status_of
 
 OUTPUT_LIMIT = 100_000  # of each step's stdout, stderr and log

@@ -12,7 +12,7 @@ import pytest
 
 from ..internals.fixtures import asyncio_runner
 from ..internals.loops import no_running_loop
-from .classes import mark_as_input
+from .failures.classes import mark_as_input
 
 Result = TypeVar("Result")
 

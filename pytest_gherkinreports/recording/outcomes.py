@@ -9,7 +9,7 @@ import pytest
 from pytest_bdd.exceptions import StepDefinitionNotFoundError
 
 from ..model.results import Status
-from .classes import mark_as_input
+from .failures.classes import mark_as_input
 
 
 class PendingStepError(Exception):

@@ -16,8 +16,8 @@ from ..paths import relative
 from .attempt import Tools
 from .collection import CollectionRecorder
 from .current import recordings
-from .errors import ErrorDescriber
-from .masking import Masker
+from .failures.errors import ErrorDescriber
+from .masking.masker import Masker
 from .phases import PLANNED, TestRecording
 from .transport import Collected, Outlet, Record, Started
 

@@ -18,8 +18,8 @@ from ..model.gherkin import Feature, Pickle
 from ..model.results import Attempt, Outcome, Step, Test
 from ..model.run import Environment, Glue, Product, Run, RunHook, Settings
 from ..options import Options
-from ..recording.errors import ErrorDescriber
-from ..recording.masking import Masker
+from ..recording.failures.errors import ErrorDescriber
+from ..recording.masking.masker import Masker
 from ..recording.transport import Collected, Record, Started, Unbound, channel_reader
 from ..recording.verdict import close_gaps
 from .ending import cause_of, ending_of

@@ -8,7 +8,7 @@ from pytest_bdd.exceptions import StepImplementationError
 from ..internals.bdd import RESERVED_ARGUMENTS
 from ..internals.bdd import Step as BddStep
 from ..model.gherkin import GherkinStep
-from ..recording.classes import mark_as_input
+from ..recording.failures.classes import mark_as_input
 from .scopes import Found
 
 

@@ -13,7 +13,7 @@ from ..internals.fixtures import request_of
 from ..model.gherkin import Pickle, Scenario
 from ..model.results import Step
 from ..parts import PARTS
-from ..recording.classes import mark_as_input
+from ..recording.failures.classes import mark_as_input
 from ..recording.nesting import adopt, nested
 from ..recording.phases import TestRecording, running_test
 from .plan import Plan, with_kinds

@@ -16,7 +16,7 @@ from ..internals.bdd import inject_fixture
 from ..internals.fixtures import forget_target_fixture
 from ..model.results import Step
 from ..recording.attempt import Recording
-from ..recording.classes import mark_as_input
+from ..recording.failures.classes import mark_as_input
 from ..recording.outcomes import status_of
 from ..recording.phases import TestRecording
 from .arguments import step_arguments

@@ -8,7 +8,7 @@ from pytest_bdd.exceptions import StepDefinitionNotFoundError
 
 from ..model.results import PICKED_NOTE, Step
 from ..recording.attempt import Recording
-from ..recording.classes import mark_as_input
+from ..recording.failures.classes import mark_as_input
 from ..recording.outcomes import AmbiguousStepError
 from .expressions import Expression
 from .plan import Kinds, Plan

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_gherkinreports.model.evidence import Change
-from pytest_gherkinreports.recording.diffs import CHANGE_LIMIT, DIFF_LIMIT, SIDE_LIMIT, diff_of
+from pytest_gherkinreports.recording.failures.diffs import CHANGE_LIMIT, DIFF_LIMIT, SIDE_LIMIT, diff_of
 
 from .running import run_cases, write_cases
 

@@ -1,7 +1,7 @@
 """Short traces, and exceptions that are hard to describe."""
 
-from pytest_gherkinreports.recording.errors import CAUSE_LIMIT, MESSAGE_LIMIT
-from pytest_gherkinreports.recording.frames import FRAME_LIMIT
+from pytest_gherkinreports.recording.failures.errors import CAUSE_LIMIT, MESSAGE_LIMIT
+from pytest_gherkinreports.recording.failures.frames import FRAME_LIMIT
 
 from .running import run_cases
 

@@ -1,9 +1,9 @@
 import pytest
 
-from pytest_gherkinreports.recording import masking
+from pytest_gherkinreports.recording.masking import masker
 
 
 @pytest.fixture(autouse=True)
 def _no_earlier_values(monkeypatch):
     """mask() remembers for the life of the process, which these tests share."""
-    monkeypatch.setattr(masking, "_given", [])
+    monkeypatch.setattr(masker, "_given", [])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytest_gherkinreports.model.documents import Document
 from pytest_gherkinreports.model.evidence import Change, Diff, Error, Exchange, Frame
 from pytest_gherkinreports.model.results import Argument, Attempt, Match, Step, Test
-from pytest_gherkinreports.recording.masking import Masker, mask
+from pytest_gherkinreports.recording.masking.masker import Masker, mask
 
 SOURCE = """Feature: Shop
   Scenario: Pay

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from ..model.evidence import Diff
-from ..model.wording import without_colour
+from ...model.evidence import Diff
+from ...model.wording import without_colour
 from .diffs import are_equal, diff_of, safe_repr
 from .frames import calls_of, owner_of
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import pytest
 
-from ..model.evidence import Error
-from ..model.wording import cut, without_colour
+from ...model.evidence import Error
+from ...model.wording import cut, without_colour
 from .classes import CHAIN_LIMIT, classify, family_of
 from .comparisons import Comparisons
 from .frames import shown_frames

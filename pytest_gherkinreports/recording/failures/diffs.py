@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from ..model.evidence import Change, Diff
-from ..model.wording import cut
+from ...model.evidence import Change, Diff
+from ...model.wording import cut
 
 SIDE_LIMIT = 200_000  # characters of each value
 LINE_LIMIT = 10_000  # characters of one line of the diff

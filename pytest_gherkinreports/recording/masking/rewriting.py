@@ -8,10 +8,10 @@ from typing import Any, Literal, Protocol, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from ..model.bodies import Spool
-from ..model.evidence import Attachment, Change, Diff, Error, Frame
-from ..model.gherkin import Feature, Part, Pickle
-from ..model.results import Argument, Step, Test
+from ...model.bodies import Spool
+from ...model.evidence import Attachment, Change, Diff, Error, Frame
+from ...model.gherkin import Feature, Part, Pickle
+from ...model.results import Argument, Step, Test
 
 P = TypeVar("P", bound=Part)
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ..model.evidence import Attachment
-from ..model.gherkin import Part
+from ...model.evidence import Attachment
+from ...model.gherkin import Part
 from .credentials import Credentials, readings, url_passwords
 from .needles import Needles, Span
 from .rewriting import Edit, Rewriter, Style, edited

@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple
 
 import pytest
 
-from ..model.evidence import Frame
-from ..model.wording import cut
+from ...model.evidence import Frame
+from ...model.wording import cut
 
 FRAME_LIMIT = 20
 SOURCE_LINE_LIMIT = 400
@@ -26,7 +26,7 @@ Owner = Literal["user", "library", "runner", "ours"]
 
 _OUR_PACKAGE = __name__.partition(".")[0]
 # These wrap HTTP and SQL clients and only pass calls on, so what rises from them is the client's.
-_RECORDERS = f"{__package__}.evidence."
+_RECORDERS = f"{_OUR_PACKAGE}.recording.evidence."
 _RUNNER_PACKAGES = frozenset({"_pytest", "pytest", "pluggy", "pytest_bdd"})
 
 

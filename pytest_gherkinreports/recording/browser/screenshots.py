@@ -9,10 +9,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from ..model.results import Step
-from ..model.wording import cut
-from .attachments import add_attachment
-from .current import await_result, current_step, fixture_values, recordings
+from ...model.results import Step
+from ...model.wording import cut
+from ..attachments import add_attachment
+from ..current import await_result, current_step, fixture_values, recordings
 from .pages import Page, find_pages
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Evidence from the browsers that a test has open."""

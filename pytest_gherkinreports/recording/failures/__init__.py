@@ -1,0 +1,1 @@
+"""Describes a failure: its class, its trace and its diff."""
