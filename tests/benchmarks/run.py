@@ -1,4 +1,4 @@
-"""Measures the runners side by side: python benchmarks/run.py [GROUP...]
+"""Measures the runners side by side: python tests/benchmarks/run.py [GROUP...]
 
 It needs Linux or macOS, behave, pytest-xdist, and for cucumber-js `npm ci` in tests/node.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from suites import PATTERNS, Suite
 
-CUCUMBER = Path(__file__).resolve().parents[1] / "tests" / "node" / "node_modules" / "@cucumber" / "cucumber"
+CUCUMBER = Path(__file__).resolve().parents[1] / "node" / "node_modules" / "@cucumber" / "cucumber"
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 WITH_BDD = [*PYTEST, "-p", "pytest-bdd"]
 WITH_US = [*WITH_BDD, "-p", "gherkinreports"]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-NODE_FOLDER = Path(__file__).parents[1] / "tests" / "node"
+NODE_FOLDER = Path(__file__).parents[1] / "node"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 
 STEPS = [
