@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pytest
 
@@ -31,9 +31,8 @@ if TYPE_CHECKING:
     from .suite import Suite
 
 
-class RowValues(dict[str, str]):
-    """The cells of an Examples row as pytest-bdd wants them, which also know their row."""
-
+class BoundRow(NamedTuple):
+    values: dict[str, str]  # the parameter that pytest-bdd gets
     pickle: Pickle
     fixtures: list[str]
 
@@ -42,7 +41,8 @@ class Bindings:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
         self._sources: dict[str, tuple[ParsedFeature, dict[int, list[Pickle]]]] = {}
-        # The file and line of each scenario that a module has bound in this run.
+        self._rows: dict[int, BoundRow] = {}  # by the id of their values, which must stay a plain dict
+        # The real path and line of each scenario that a module has bound in this run.
         self.bound: set[tuple[Path, int]] = set()
 
     @property
@@ -73,7 +73,7 @@ class Bindings:
         def decorate(*function: Callable[..., object]) -> Any:
             __tracebackhide__ = True
             test = bind(*function)
-            self.bound.add((source.path, template.line_number))
+            self.bound.add((source.real_path, template.line_number))
             if not pickles:  # an outline without rows
                 test.__test__ = False
             return test
@@ -89,10 +89,10 @@ class Bindings:
                 if row.examples.number not in marks_by_table:
                     marks_by_table[row.examples.number] = self._suite.markers.marks_for(row.examples.tags)
                 marks = marks_by_table[row.examples.number]
-                values = RowValues(zip(row.examples.header, row.cells, strict=True))
-                values.pickle = pickle
+                values = dict(zip(row.examples.header, row.cells, strict=True))
                 # pytest refuses usefixtures on a parameter set, so plan_of() adds those fixtures.
-                values.fixtures = [name for mark in marks if mark.name == "usefixtures" for name in mark.args]
+                fixtures = [name for mark in marks if mark.name == "usefixtures" for name in mark.args]
+                self._rows[id(values)] = BoundRow(values, pickle, fixtures)
                 allowed = [mark for mark in marks if mark.name != "usefixtures"]
                 parameters.append(pytest.param(values, id="-".join(values.values()), marks=allowed))
         return parameters or None
@@ -123,9 +123,9 @@ class Bindings:
     def _plan(self, item: pytest.Item, feature: Feature, line: int) -> Plan:
         source, pickles = self._pickles(feature, line)
         callspec = getattr(item, "callspec", None)
-        row = callspec.params.get(ROW_FIXTURE) if callspec else None
+        row = self._rows.get(id(callspec.params.get(ROW_FIXTURE))) if callspec else None
         pickle, variant = pickles[0], callspec.id if callspec else ""
-        if isinstance(row, RowValues) and row.pickle.scenario.id == pickle.scenario.id:
+        if row and row.pickle.scenario.id == pickle.scenario.id:
             pickle, variant = row.pickle, id_without(callspec, ROW_FIXTURE)
             if row.fixtures and isinstance(item, pytest.Function):
                 item.fixturenames = [*item.fixturenames, *row.fixtures]

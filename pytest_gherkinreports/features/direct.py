@@ -14,6 +14,7 @@ from ..internals.items import FunctionMaker, GeneratedFunction, ModuleWithoutCod
 from ..recording.phases import PLANNED, running_test
 from ..steps.plan import Plan
 from ..steps.runner import StepRunner, run_scenario
+from .errors import FeatureFileError
 from .naming import item_names
 
 if TYPE_CHECKING:
@@ -36,6 +37,9 @@ class Feature(ModuleWithoutCode):
         __tracebackhide__ = True
         source = self.suite.library.parse(self.path)
         pickles = self.suite.direct_pickles(source, named=self.session.isinitpath(self.path))
+        # A file that is wholly bound is read as pytest-bdd reads it.
+        if source.lookalikes and (pickles or not source.pickles):
+            raise FeatureFileError(*source.lookalikes)
         if not pickles:
             return
         scope = self.suite.glue(self.session).scope_of_file(self)

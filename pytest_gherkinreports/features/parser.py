@@ -25,8 +25,8 @@ from ..model.documents import Document
 from ..model.gherkin import GherkinStep, Pickle, StepType
 from ..model.results import SyntaxProblem
 from ..paths import relative
-from ..recording.failures.classes import mark_as_input
 from .errors import FeatureFileError
+from .lookalikes import lookalikes, odd_character
 
 _TYPES: dict[str, StepType] = {"given": "Context", "when": "Action", "then": "Outcome"}
 
@@ -35,6 +35,7 @@ class ParsedFeature:
     def __init__(self, path: Path, root: Path, encoding: str) -> None:
         __tracebackhide__ = True
         self.path = path
+        self.real_path = path.resolve()  # A file may be bound by one path and collected by another.
         self.root = root
         uri = relative(path, root)
         source = _read(path, uri, encoding)
@@ -42,6 +43,7 @@ class ParsedFeature:
         tree = _parse(source, uri, ids)
         document = Document(tree, source)
         self.feature = document.feature
+        self.lookalikes = tuple(lookalikes(tree, source))
         self.pickles = [document.pickle(each) for each in PickleCompiler(ids).compile(tree)]
 
     def tree(self) -> Any:
@@ -94,11 +96,7 @@ class Library:
     def parse(self, path: Path, encoding: str | None = None) -> ParsedFeature:
         __tracebackhide__ = True
         if path not in self._parsed:
-            try:
-                self._parsed[path] = ParsedFeature(path, self._root, encoding or self._encoding)
-            except FeatureFileError as error:
-                mark_as_input(error)
-                raise
+            self._parsed[path] = ParsedFeature(path, self._root, encoding or self._encoding)
         return self._parsed[path]
 
 
@@ -142,20 +140,18 @@ def _parse(source: str, uri: str, ids: _Ids) -> Any:
     try:
         tree: Any = Parser(_Builder(ids)).parse(source, matcher)
     except (CompositeParserException, ParserException) as error:
-        problems = [
-            SyntaxProblem(
-                uri, each.location["line"], each.location.get("column") or 1, _without_position(each)
-            )
-            for each in getattr(error, "errors", [error])
-        ]
-        raise FeatureFileError(*problems) from None
+        errors = getattr(error, "errors", [error])
+        raise FeatureFileError(*(_problem(each, source, uri) for each in errors)) from None
     if "feature" in tree:
         tree["feature"].setdefault("keyword", "")  # Markdown needs no Feature heading.
     return {**tree, "uri": uri}
 
 
-def _without_position(error: ParserException) -> str:
-    return re.sub(r"^\(\d+:\w+\): ", "", str(error))[:500]
+def _problem(error: ParserException, source: str, uri: str) -> SyntaxProblem:
+    line, column = error.location["line"], error.location.get("column") or 1
+    message = re.sub(r"^\(\d+:\w+\): ", "", str(error))[:500]
+    cause = odd_character("".join(source.split("\n")[line - 1 : line]))
+    return SyntaxProblem(uri, line, column, f"{message}; {cause}" if cause else message)
 
 
 def _step_nodes(parent: Any) -> Iterator[Any]:

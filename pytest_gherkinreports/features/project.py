@@ -6,137 +6,97 @@ happens to collect.
 
 from __future__ import annotations
 
-import ast
 import os
 import re
-import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 from ..internals.modules import is_never_searched, is_test_module
 from ..steps.modules import STEPS_FOLDER
 from .arguments import is_feature_file
+from .binding_source import ModuleSource
 
-_BINDERS = ("scenario", "scenarios")
-_BEHAVE_IMPORT = re.compile(rb"^\s*(?:from|import)\s+behave\b", re.MULTILINE)
+_BEHAVE_IMPORT = re.compile(rb"^[ \t]*(?:from|import) +behave\b", re.MULTILINE)
+
+
+class Bound(NamedTuple):
+    titles: dict[Path, set[str | None]]  # scenario names by real file or folder; None stands for all
+    unreadable: set[Path]  # the test modules whose source does not tell what they bind
 
 
 class Project:
+    """Parsing Python is slow, so each answer reads no more modules than it needs."""
+
     def __init__(self, config: pytest.Config) -> None:
         self.feature_files: list[Path] = []
         self.uses_behave = False
-        self.binds = False
-        # (file or folder, scenario name or None for all), from the calls whose arguments are literals.
-        self._bindings: dict[Path, set[str | None]] = {}
-        # The test modules that bind in some other way.
-        self.unreadable: set[Path] = set()
+        self._test_modules: list[Path] = []
+        self._helpers: set[str] = set()  # the names of other modules that bind when called
         base = config.getini("bdd_features_base_dir") if hasattr(config.hook, "pytest_bdd_apply_tag") else ""
         self._base = config.rootpath / base if base else None
-        self._scan(config)
-
-    def bound_titles(self, feature_file: Path) -> set[str | None]:
-        """The names of the file's scenarios that a test module binds. None stands for all."""
-        folders = () if feature_file.suffix == ".md" else feature_file.parents
-        return {title for path in (feature_file, *folders) for title in self._bindings.get(path, ())}
-
-    def _scan(self, config: pytest.Config) -> None:
-        tests, helpers = [], set()
         for path in _files(config):
             if is_feature_file(path.name):
                 self.feature_files.append(path)
             elif is_test_module(config, path):
-                tests.append(path)
+                self._test_modules.append(path)
             else:
-                source = _source(path)
-                if STEPS_FOLDER in path.relative_to(config.rootpath).parts and _BEHAVE_IMPORT.search(source):
-                    self.uses_behave = True
-                elif b"pytest_bdd" in source and b"scenario" in source and _uses_of_binders(_tree(source)):
-                    helpers.add(path.parent.name if path.stem == "__init__" else path.stem)
-        needles = [b"pytest_bdd", *(name.encode() for name in helpers)]
-        for path in tests:
-            source = _source(path)
-            if any(needle in source for needle in needles):
-                self._read_test_module(path, _tree(source), helpers)
+                self._read_other(ModuleSource(path))
 
-    def _read_test_module(self, path: Path, tree: ast.AST, helpers: set[str]) -> None:
-        uses = _uses_of_binders(tree)
-        through_helper = not helpers.isdisjoint(_imported_names(tree))
-        self.binds = self.binds or bool(uses) or through_helper
-        calls = {node.func: node for node in ast.walk(tree) if isinstance(node, ast.Call)}
-        read = [use in calls and self._read_call(binder, calls[use], path) for use, binder in uses.items()]
-        if through_helper or not all(read):
-            self.unreadable.add(path)
+    def _read_other(self, module: ModuleSource) -> None:
+        if STEPS_FOLDER in module.path.parts and _BEHAVE_IMPORT.search(module.text):
+            self.uses_behave = True
+        elif module.binds_on_import():  # a test module that is run by name
+            self._test_modules.append(module.path)
+        elif module.mentions:
+            self._helpers.add(module.name)
 
-    def _read_call(self, binder: str, call: ast.Call, module: Path) -> bool:
-        try:
-            given = [ast.literal_eval(each) for each in call.args]
-            named = {each.arg: ast.literal_eval(each.value) for each in call.keywords}
-            base = Path(named.get("features_base_dir") or self._base or module.parent)
-            if binder == "scenario":
-                path, title, *_ = given + [
-                    named[key] for key in ("feature_name", "scenario_name") if key in named
-                ]
-                bindings = [(path, title)]
-            else:
-                bindings = [(path, None) for path in given]
-            for path, title in bindings:
-                self._bindings.setdefault(Path(os.path.abspath(base / path)), set()).add(title)
-        except (ValueError, TypeError):
-            return False
-        return True
+    @cached_property
+    def binds(self) -> bool:
+        modules = map(ModuleSource, self._test_modules)
+        return any(module.mentions or self._binds_indirectly(module) for module in modules)
+
+    def bound_titles(self, real_path: Path) -> set[str | None]:
+        folders = () if real_path.suffix == ".md" else real_path.parents
+        return {title for path in (real_path, *folders) for title in self.bound.titles.get(path, ())}
+
+    @cached_property
+    def bound(self) -> Bound:
+        bound = Bound({}, set())
+        for module in map(ModuleSource, self._test_modules if self.binds else ()):
+            bindings = list(module.bindings()) if module.mentions else []
+            if None in bindings or self._binds_indirectly(module):
+                bound.unreadable.add(module.path)
+            for base, path, title in filter(None, bindings):
+                target = Path(base or self._base or module.path.parent, path).resolve()
+                bound.titles.setdefault(target, set()).add(title)
+        return bound
+
+    def _binds_indirectly(self, module: ModuleSource) -> bool:
+        return module.imports_any(self._helpers) or module.calls_a_borrowed_binder()
 
 
 def _files(config: pytest.Config) -> Iterator[Path]:
-    for folder, folders, names in os.walk(config.rootpath):
-        folders[:] = sorted(name for name in folders if not is_never_searched(config, Path(folder, name)))
-        yield from (Path(folder, name) for name in names if name.endswith(".py") or is_feature_file(name))
+    """The Python and feature files of the root directory, and of any folder given to pytest beyond it."""
+    given = [config.invocation_params.dir / each for each in config.args]
+    seen: set[str] = set()
 
+    def is_new(folder: Path) -> bool:
+        real = os.path.realpath(folder)
+        new = real not in seen
+        seen.add(real)
+        return new
 
-def _source(path: Path) -> bytes:
-    try:
-        return path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    except OSError:
-        return b""
-
-
-def _tree(source: bytes) -> ast.AST:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError):
-        # A module with a typo still shows the project's choice.
-        binds = re.search(rb"pytest_bdd[\s\S]*\bscenarios?\b", source)
-        return ast.parse("import pytest_bdd; pytest_bdd.scenarios" if binds else "")
-
-
-def _uses_of_binders(tree: ast.AST) -> dict[ast.expr, str]:
-    """Each mention of pytest-bdd's scenario or scenarios, with which of the two it is."""
-    functions: dict[str, str] = {}
-    packages = set()
-    nodes = list(ast.walk(tree))
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            packages |= {
-                each.asname or "pytest_bdd" for each in node.names if each.name.startswith("pytest_bdd")
-            }
-        elif isinstance(node, ast.ImportFrom) and node.module in ("pytest_bdd", "pytest_bdd.scenario"):
-            for each in node.names:
-                functions |= {each.asname or name: name for name in _BINDERS if each.name in (name, "*")}
-    uses: dict[ast.expr, str] = {}
-    for node in nodes:
-        if isinstance(node, ast.Name) and node.id in functions:
-            uses[node] = functions[node.id]
-        elif (
-            isinstance(node, ast.Attribute) and node.attr in _BINDERS and ast.unparse(node.value) in packages
-        ):
-            uses[node] = node.attr
-    return uses
-
-
-def _imported_names(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for dotted in (getattr(node, "module", None) or "", *(each.name for each in node.names)):
-                yield from dotted.split(".")
+    for top in (config.rootpath, *given):
+        if os.path.isdir(top) and is_new(top):
+            for folder, folders, names in os.walk(os.path.abspath(top), followlinks=True):
+                paths = (Path(folder, name) for name in sorted(folders))
+                folders[:] = [
+                    each.name for each in paths if not is_never_searched(config, each) and is_new(each)
+                ]
+                yield from (
+                    Path(folder, name) for name in names if name.endswith(".py") or is_feature_file(name)
+                )

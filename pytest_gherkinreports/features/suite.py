@@ -66,7 +66,7 @@ class Suite:
         return source.pickles if named else self._unbound(source)
 
     def _unbound(self, source: ParsedFeature) -> list[Pickle]:
-        titles = self.project.bound_titles(source.path)
+        titles = self.project.bound_titles(source.real_path)
         if not titles:
             return source.pickles
         # Of the scenarios that share a name, @scenario binds the last.
@@ -96,15 +96,15 @@ class Suite:
         if not self.bindings.bound:
             return
         plans = {item: plan for item in items if isinstance(plan := item.stash.get(PLANNED, None), Plan)}
-        collected = {id(plan.pickle) for item, plan in plans.items() if not isinstance(item, Scenario)}
+        collected = {_place(plan) for item, plan in plans.items() if not isinstance(item, Scenario)}
 
         def is_twin(item: pytest.Item) -> bool:
             if not isinstance(item, Scenario):
                 return False
-            plan = plans[item]
             if item.session.isinitpath(item.path):
-                return id(plan.pickle) in collected
-            return (item.path, plan.pickle.scenario.line) in self.bindings.bound
+                return _place(plans[item]) in collected
+            # Under "auto", this is a project that binds in a way its source did not show.
+            return self._options.collect == "auto" or _place(plans[item]) in self.bindings.bound
 
         items[:] = [item for item in items if not is_twin(item)]
 
@@ -132,21 +132,26 @@ class Suite:
                 self._config.pluginmanager.register(RunHooks(list(hooks), recorder))
 
     def _count_unbound(self, session: pytest.Session) -> int:
-        if (
-            self._options.collect != "auto"
-            or not self.project.binds
-            or self.project.unreadable - self._modules
-        ):
+        if self._options.collect != "auto" or not (self.bindings.bound or self.project.binds):
             return 0
         if self._config.args_source is pytest.Config.ArgsSource.ARGS:
             # pytest also offers the files that only lie beside a named one.
             asked = {path for path in self._passed_over if any(map(session.isinitpath, path.parents))}
         else:
-            asked = {path for path in self.project.feature_files if not session.isinitpath(path)}
-        count = 0
-        for path in asked.union(path for path in self.bindings.files if not session.isinitpath(path)):
+            asked = set(self.project.feature_files)
+        unbound: set[tuple[Path, int]] = set()
+        for path in asked.union(self.bindings.files):
             with suppress(FeatureFileError, OSError):
-                if None not in self.project.bound_titles(path):
-                    lines = {each.scenario.line for each in self._unbound(self.library.parse(path))}
-                    count += sum((path, line) not in self.bindings.bound for line in lines)
-        return count
+                source = self.library.parse(path)
+                # Only what no module of this run has bound is worth looking for in the others.
+                if not (session.isinitpath(path) or _places(source, source.pickles) <= self.bindings.bound):
+                    unbound |= _places(source, self._unbound(source)) - self.bindings.bound
+        return 0 if unbound and self.project.bound.unreadable - self._modules else len(unbound)
+
+
+def _places(source: ParsedFeature, pickles: list[Pickle]) -> set[tuple[Path, int]]:
+    return {(source.real_path, each.scenario.line) for each in pickles}
+
+
+def _place(plan: Plan) -> tuple[Path, int]:
+    return plan.source.real_path, plan.pickle.scenario.line

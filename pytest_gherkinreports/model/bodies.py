@@ -19,9 +19,12 @@ class Spool:
         self._size = 0
         self._lock = threading.RLock()
 
+    def fits_in_memory(self, size: int) -> bool:
+        return size <= self._memory
+
     def add(self, data: bytes) -> Body:
         with self._lock:
-            if len(data) > self._memory:
+            if not self.fits_in_memory(len(data)):
                 try:
                     return self._write(data)
                 except OSError:

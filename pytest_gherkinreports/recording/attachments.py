@@ -77,8 +77,13 @@ def add_attachment(
             )
             step.attachments += (Attachment(Body.of(note.encode()), "text/plain", name, is_text=True),)
         else:
-            body = recording.spool.add(data.read_bytes() if isinstance(data, Path) else data)
-            step.attachments += (Attachment(body, media_type, name, is_text, of_failure),)
+            body = Body.of(data.read_bytes() if isinstance(data, Path) else data)
+            attachment = Attachment(body, media_type, name, is_text, of_failure)
+            if not recording.spool.fits_in_memory(size):
+                recording.tools.masker.refresh()
+                attachment = recording.tools.masker.record(attachment)
+            attachment.body = recording.spool.add(attachment.body.read())
+            step.attachments += (attachment,)
 
 
 def _media_type_of(data: bytes, name: str | None) -> str | None:

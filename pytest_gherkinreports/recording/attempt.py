@@ -17,13 +17,15 @@ from ..model.wording import cut, without_colour
 from .browser.screenshots import capture_failure
 from .event_loop import EventLoop
 from .failures.errors import ErrorDescriber
+from .masking.masker import Masker
 from .outcomes import status_of
+from .printing import PrintTap
 
 OUTPUT_LIMIT = 100_000  # of each step's stdout, stderr and log
 REASON_LIMIT = 10_000
 _OUTPUTS = ("stdout", "stderr", "log")
-# An attachment is masked when its test ends, and waits in memory until then. Only more than this waits
-# in an unnamed temporary file.
+# An attachment is masked when its test ends, and waits in memory until then. What is more than this
+# is masked at once too, and waits in an unnamed temporary file.
 _ATTACHMENT_MEMORY = 32 * 1024**2
 
 
@@ -32,6 +34,8 @@ class Tools(NamedTuple):
 
     config: pytest.Config
     describer: ErrorDescriber
+    masker: Masker
+    is_capturing: bool
     attachment_limit: int
     keeps_evidence: bool  # False when no report would show it
 
@@ -54,6 +58,7 @@ class Recording:
         self.start = first.start = now()
         self.nested_steps = 0
         self._tap: OutputTap | None = None
+        self._prints: PrintTap | None = None
         self._sections_read = len(captured_sections(item)) if item else 0
         self._raised: list[tuple[Step, BaseException]] = []
 
@@ -117,8 +122,15 @@ class Recording:
             entry for entry in self._raised if entry[1] is exception or id(entry[0]) not in children
         ]
 
+    def listen_to_prints(self) -> None:
+        """For when pytest is not capturing. It lasts until take_rest_of_phase()."""
+        if self.tools.keeps_evidence:
+            self._prints = PrintTap(OUTPUT_LIMIT)
+
     def take_output(self, step: Step) -> None:
         """Gives the step what was printed and logged since the last step took its share."""
+        if self._prints:
+            self._take_prints(step, self._prints)
         if self._tap is None:
             if not (self.tools.keeps_evidence and self.item):
                 return
@@ -127,10 +139,18 @@ class Recording:
             for name, text in zip(_OUTPUTS, texts, strict=True):
                 _add_output(step, name, text)
 
+    def _take_prints(self, step: Step, prints: PrintTap) -> None:
+        for name, text in zip(_OUTPUTS, prints.take(), strict=False):
+            _add_output(step, name, text)
+
     def take_rest_of_phase(self, step: Step) -> None:
         """Gives the step the output of the phase just ended that no other step took."""
         taken = dict(zip(_OUTPUTS, self._tap.taken, strict=True)) if self._tap else {}
         self._tap = None
+        if prints := self._prints:
+            prints.close()
+            self._take_prints(step, prints)
+            self._prints = None
         if self.item and self.tools.keeps_evidence:
             sections = captured_sections(self.item)
             for _, name, text in sections[self._sections_read :]:

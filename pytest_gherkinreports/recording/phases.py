@@ -43,6 +43,7 @@ class TestRecording(Recording):
         self.phases = {"setup": Step("setup"), "call": Step("call"), "teardown": Step("teardown")}
         super().__init__(tools, item, self.phases["setup"])
         self.reports: dict[str, pytest.TestReport] = {}
+        self._logged: set[str] = set()
         self.in_phase = False
         self.scenario: Scenario | None = None
         self.scenario_steps: list[Step] = []  # with its hooks
@@ -61,6 +62,8 @@ class TestRecording(Recording):
     def begin_phase(self, name: str) -> None:
         self.in_phase = True
         self.begin(self.phases[name])
+        if not self.tools.is_capturing:
+            self.listen_to_prints()
 
     def end_phase(self, name: str) -> None:
         self.in_phase = False
@@ -82,8 +85,10 @@ class TestRecording(Recording):
     def logged(self, report: pytest.TestReport) -> None:
         if isinstance(report, pytest.SubtestReport):
             self._add_subtest(report)
-        elif report.when in self.phases:
-            self.reports[report.when] = report
+        else:
+            phase = report.when if report.when in self.phases else "call"  # "???" for a crashed child
+            self.reports[phase] = report
+            self._logged.add(phase)
 
     def _add_subtest(self, report: pytest.SubtestReport) -> None:
         duration = int(report.duration * 1e9)
@@ -115,6 +120,10 @@ class TestRecording(Recording):
             self.phases["teardown"].note("The run stopped before this teardown was complete.")
         if self.plan and not self.scenario_began:
             self.plan.match_unrun(self.scenario_steps)
+            if outcome == "passed":
+                self.phases["call"].note(
+                    "A plugin ran this scenario elsewhere, so its steps were not recorded."
+                )
         self._show_failures()
         teardown = self.reports.get("teardown")
         if teardown and teardown.user_properties and self.tools.keeps_evidence:
@@ -130,9 +139,14 @@ class TestRecording(Recording):
             steps,
             worker,
             reason,
-            retried=any(has_failed(report) and not report.failed for report in self.reports.values()),
+            retried=stopped_by is None and self._will_be_retried(),
             properties=tuple((str(name), cut(str(value), OUTPUT_LIMIT)) for name, value in properties),
         )
+
+    def _will_be_retried(self) -> bool:
+        """A retry plugin either renames a failure or keeps it from being logged."""
+        failures = {phase: report for phase, report in self.reports.items() if has_failed(report)}
+        return any(not report.failed or phase not in self._logged for phase, report in failures.items())
 
     def steps(self) -> list[Step]:
         setup, call, teardown = self.phases.values()

@@ -27,7 +27,10 @@ class Recorder:
         self, config: pytest.Config, options: Options, masker: Masker, outlet: Outlet, keeps_evidence: bool
     ) -> None:
         self.describer = ErrorDescriber(config)
-        self.tools = Tools(config, self.describer, options.attachment_limit, keeps_evidence)
+        is_capturing = config.getoption("capture", "no") != "no"
+        self.tools = Tools(
+            config, self.describer, masker, is_capturing, options.attachment_limit, keeps_evidence
+        )
         self.worker: str = getattr(config, "workerinput", {}).get("workerid", "")
         self._config = config
         self._pretty = options.pretty

@@ -129,7 +129,8 @@ class Gatherer:
             self.catch_up()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if str(report.when) == "???":  # xdist's report for a worker that died
+        # xdist makes this report for a worker that died.
+        if str(report.when) == "???" and not hasattr(report, "worker_id") and hasattr(report, "node"):
             self.catch_up()
             worker = report.node.gateway.id
             if worker in self._interrupted_workers:

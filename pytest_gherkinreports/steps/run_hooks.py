@@ -46,6 +46,7 @@ class RunHooks:
         step = hook.blank_step(tools.config.rootpath)
         recording = Recording(tools, None, step)
         recordings.append(recording)
+        recording.listen_to_prints()
         try:
             hook.function.call(None, (), _arguments(hook, tools.config))
         except BaseException as exception:
@@ -58,6 +59,7 @@ class RunHooks:
             recording.finish(step)
         finally:
             recording.loop.close()
+            recording.take_rest_of_phase(step)
             recordings.remove(recording)
             self._recorder.send_run_hook(step)
         return not step.failing

@@ -166,3 +166,32 @@ def test_pdb_stops_in_the_failed_step(project):
     command = [sys.executable, "-m", "pytest", "--pdb"]
     result = project.pytester.run(*command, stdin=b"p clue + 1\nc\n", timeout=120)
     result.stdout.fnmatch_lines(["*(Pdb) 43*"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "Feature: F\n Scenario: S\n  Given\xa0boom\n  Then ok",
+            "3:3: *taken as description*U+00A0 NO-BREAK SPACE",
+        ),
+        ("Feature: F\n Scenario: S\n  Given ok\n  Then\xa0boom", "4:3: expected*U+00A0 NO-BREAK SPACE"),
+        ("Feature: F\n Scenario: S\n  given boom", "3:3: 'given boom' would be taken as description*"),
+        (
+            "# language: fr\nFonctionnalité: F\n Scénario : S\n  Soit boom",
+            "3:2: 'Scénario : S' would be taken*",
+        ),
+    ],
+)
+def test_a_line_that_only_looks_like_gherkin_is_an_error(project, text, message):
+    project.steps()
+    project.feature(text)
+    result = project.run()
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines([f"features/a.feature:{message}"])
+
+
+def test_prose_is_not_taken_for_a_mistake(project):
+    project.steps()
+    project.feature("Feature: F\n Given time, we do more.\n Scenario: S\n  when in doubt, ask\n  Given ok")
+    project.run().assert_outcomes(passed=1)

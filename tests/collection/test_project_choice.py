@@ -1,5 +1,7 @@
 """Which feature files are collected directly."""
 
+import os
+
 import pytest
 
 from tests.support.reports import collected
@@ -78,3 +80,42 @@ def test_a_bad_setting_is_a_usage_error(project):
     result = project.run("-o", "gherkin_collect=sometimes")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     result.stderr.fnmatch_lines(["*gherkin_collect is 'sometimes'*auto, always, never"])
+
+
+def test_a_binding_that_the_source_hides_still_counts(migrating):
+    hidden = "import importlib\nbind = importlib.import_module('pytest' + '_bdd').scenario\n"
+    migrating.write("test_one.py", hidden + "test_one = bind('features/a.feature', 'One')(lambda: None)")
+    assert collected(migrating) == ["test_one.py::test_one"]
+
+
+def test_a_binder_passed_on_by_another_module_counts(migrating):
+    migrating.write("common.py", "from pytest_bdd import scenario")
+    migrating.write(
+        "test_one.py",
+        BINDS_ONE.replace("pytest_bdd import scenario as bind", "common import *").replace(
+            "@bind", "@scenario"
+        ),
+    )
+    assert collected(migrating, "features") == []
+
+
+def test_a_module_that_is_run_by_name_counts(migrating):
+    (migrating.path / "test_one.py").rename("check_cart.py")
+    assert collected(migrating) == []
+
+
+def test_a_hook_parameter_named_scenario_is_no_binding(project):
+    project.steps("from pytest_bdd import *\ndef pytest_bdd_before_scenario(scenario):\n    print(scenario)")
+    project.write("test_plain.py", "import conftest")
+    project.feature(FEATURE)
+    assert collected(project) == [ONE, TWO]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+def test_a_linked_folder_of_features_is_the_same_folder(project):
+    project.steps()
+    project.feature(FEATURE, "specs/a.feature")
+    (project.path / "features").symlink_to("specs")
+    project.bind()
+    assert "unbound" not in project.run().stdout.str()
+    assert len(collected(project, "-o", "gherkin_collect=always")) == 2

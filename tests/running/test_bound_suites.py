@@ -229,3 +229,14 @@ def test_an_examples_tag_can_add_a_fixture(project):
     project.run().assert_outcomes(passed=1, errors=1)
     project.bind()
     project.run().assert_outcomes(passed=1, errors=1)
+
+
+def test_a_row_is_a_plain_dict_that_xdist_can_carry(project):
+    project.steps(
+        '@step("note")\ndef note(record_property, _pytest_bdd_example):\n    record_property("row", _pytest_bdd_example)'
+    )
+    project.feature(
+        "Feature: F\n  Scenario Outline: S\n    Given note\n    Examples:\n      | n |\n      | 1 |\n"
+    )
+    project.bind()
+    project.run("-n1").assert_outcomes(passed=1)

@@ -7,6 +7,7 @@ HOOKS = """
 
     @before_all
     def start(pytestconfig):
+        print("starting")
         with open("log", "a") as log:
             print("start", file=log)
 
@@ -83,6 +84,7 @@ def test_run_hooks_run_once_per_process_and_only_for_scenarios(project):
     reports = run_with_reports(project, "-n2", "features")
     assert sorted(project.read("log").split()) == ["start", "start", "stop", "stop"]
     assert sorted(hook.worker for hook in reports.run.run_hooks) == ["gw0", "gw0", "gw1", "gw1"]
+    assert reports.run.run_hooks[0].step.stdout == "starting\n"
 
 
 def test_a_hook_applies_within_its_scope(project):

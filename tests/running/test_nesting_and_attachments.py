@@ -146,7 +146,7 @@ def test_an_attachment_stays_on_what_produced_it(project, args):
     assert (plain.steps[1].attachments[0].body.read(), plain.properties) == (b"plain", (("ticket", "7"),))
 
 
-@pytest.mark.parametrize("capture", ["fd", "sys", "tee-sys"])
+@pytest.mark.parametrize("capture", ["fd", "sys", "tee-sys", "no"])
 def test_output_stays_on_its_step_and_in_pytests_report(project, capture):
     project.steps(
         """
@@ -166,4 +166,5 @@ def test_output_stays_on_its_step_and_in_pytests_report(project, capture):
         for step in reports.test("S").last.steps
     ]
     assert [each for each in outputs if any(each)] == [("é", "éé", "ééé"), ("b", "bb", "bbb")]
-    reports.result.stdout.fnmatch_lines(["*Captured stdout call*", "é", "b"], consecutive=True)
+    heading = [] if capture == "no" else ["*Captured stdout call*"]
+    reports.result.stdout.fnmatch_lines([*heading, "*é", "b"])

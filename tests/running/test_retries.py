@@ -76,3 +76,26 @@ def test_usage_errors(project, monkeypatch):
     result = project.run("--gherkin-retry=1")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     result.stderr.fnmatch_lines(["*pip install pytest-rerunfailures*"])
+
+
+def test_a_plugin_that_retries_without_logging_the_failure_gives_a_flaky_test(project):
+    project.steps(
+        """
+        from _pytest.runner import runtestprotocol
+
+        tries = []
+
+        @step("second time lucky")
+        def lucky():
+            tries.append(1)
+            assert len(tries) == 2
+
+        def pytest_runtest_protocol(item, nextitem):
+            if not tries:
+                item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+                runtestprotocol(item, log=False)
+                item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        """
+    )
+    project.feature("Feature: F\n  Scenario: S\n    Given second time lucky\n")
+    assert run_with_reports(project).test("S").verdict == "flaky"

@@ -1,0 +1,119 @@
+"""The private parts of other packages that this one uses, and the rules of what imports what."""
+
+import ast
+import pkgutil
+from operator import attrgetter
+from pathlib import Path
+
+import pytest
+
+import pytest_gherkinreports
+
+SOURCE = Path(pytest_gherkinreports.__file__).parent
+
+PRIVATE_NAMES = [
+    "_pytest._code.code:ReprEntry",
+    "_pytest._code.code:ReprExceptionInfo",
+    "_pytest._code.code:ReprFileLocation",
+    "_pytest._code.code:ReprTraceback",
+    "_pytest.fixtures:FixtureFunctionDefinition._get_wrapped_function",
+    "_pytest.fixtures:FixtureLookupErrorRepr",
+    "_pytest.fixtures:FuncFixtureInfo.prune_dependency_tree",
+    "_pytest.fixtures:_get_direct_parametrize_args",
+    "_pytest.main:_in_venv",
+    "_pytest.nodeid:NodeId.parse",
+    "_pytest.config:_prepareconfig",
+    "_pytest.pathlib:fnmatch_ex",
+    "_pytest.pathlib:import_path",
+    "_pytest.python:FunctionDefinition",
+    "_pytest.python:Metafunc._recompute_direct_params_indices",
+    "_pytest.python:Module._getobj",
+    "asyncio:_get_running_loop",
+    "asyncio:_set_running_loop",
+    "gherkin.pickles.compiler:Compiler._interpolate",
+    "pytest:mark._markers",
+    "pytest_bdd.compat:inject_fixture",
+    "pytest_bdd.feature:FeatureParser._parse_feature_file",
+    "pytest_bdd.feature:FeatureParser.parse_scenario",
+    "pytest_bdd.feature:FeatureParser.parse_steps",
+    "pytest_bdd.feature:features",
+    "pytest_bdd.gherkin_parser:GherkinDocument.from_dict",
+    "pytest_bdd.gherkin_parser:handle_gherkin_parser_error",
+    "pytest_bdd.plugin:_pytest_bdd_example",
+    "pytest_bdd.scenario:STEP_ARGUMENTS_RESERVED_NAMES",
+    "pytest_bdd.scenario:_execute_scenario",
+    "pytest_bdd.scenario:_get_scenario_decorator",
+    "pytest_bdd.scenario:collect_example_parametrizations",
+    "pytest_bdd.scenario:iterparentnodeids",
+    "pytest_bdd.scenario:scenario_wrapper_template_registry",
+    "pytest_bdd.steps:StepNamePrefix.step_def",
+    "pytest_bdd.steps:step_function_context_registry",
+    "pytest_bdd.types:STEP_TYPE_BY_PARSER_KEYWORD",
+    "pytest_bdd.utils:registry_get_safe",
+]
+# From the request of a running test.
+PRIVATE_ATTRIBUTES = [
+    "_fixture_defs",
+    "_fixturemanager._arg2node2fixturedefs",
+    "_fixturemanager._arg2nodeid2fixturedefs",
+    "_fixturemanager._node_autousenames",
+    "_fixturemanager._register_fixture",
+    "_fixturemanager.getfixtureclosure",
+    "config.pluginmanager._conftest_plugins",
+    "config.pluginmanager.rewrite_hook._marked_for_rewrite_cache",
+    "config.pluginmanager.rewrite_hook._must_rewrite",
+    "node._fixtureinfo",
+    "node._id",
+    "node._report_sections",
+    "node._request",
+    "node._traceback_filter",
+    "node.callspec._arg2scope",
+    "node.callspec._idlist",
+]
+
+
+@pytest.mark.parametrize("name", PRIVATE_NAMES)
+def test_a_private_name_is_still_there(name):
+    assert pkgutil.resolve_name(name) is not None
+
+
+@pytest.mark.parametrize("path", PRIVATE_ATTRIBUTES)
+def test_a_private_attribute_is_still_there(request, path):
+    assert attrgetter(path)(request) is not None
+
+
+def test_the_captured_streams_are_still_there(project):
+    project.write(
+        "test_streams.py",
+        """
+        def test_streams(pytestconfig):
+            plugin = pytestconfig.pluginmanager.get_plugin
+            assert plugin("capturemanager")._global_capturing.out.tmpfile.buffer.tell() == 0
+            assert plugin("logging-plugin").report_handler.stream.tell() == 0
+        """,
+    )
+    project.run().assert_outcomes(passed=1)
+
+
+def imports(folder):
+    """(file, the absolute name of a module that it imports)"""
+    for file in (SOURCE / folder).rglob("*.py"):
+        package = file.relative_to(SOURCE.parent).parent.parts
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((file, each.name) for each in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                start = package[: len(package) + 1 - node.level] if node.level else ()
+                yield file, ".".join(filter(None, (*start, node.module)))
+
+
+def test_only_internals_import_private_modules():
+    assert {file.parent.name for file, name in imports("") if name.startswith("_pytest")} == {"internals"}
+
+
+@pytest.mark.parametrize(("folder", "allowed"), [("model", {"model"}), ("formats", {"model", "formats"})])
+def test_writers_see_only_the_model(folder, allowed):
+    names = {name for _, name in imports(folder) if name.startswith("pytest")}
+    assert {".".join(name.split(".")[:2]) for name in names} == {
+        f"pytest_gherkinreports.{each}" for each in allowed
+    }
