@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -13,8 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from .formats import FORMATS
-from .formats.files import clear, publish, replacing
-from .formats.messages.reader import BadStream, Saved, read
+from .formats.files import PER_FEATURE, clear, is_per_feature, publish, replacing
+from .formats.messages.reader import BadStream, Saved, message_lines, read
 from .model.merge import merge
 from .model.run import Run
 from .model.wording import unique
@@ -114,8 +113,12 @@ def _outputs(options: argparse.Namespace) -> dict[Path, str]:
             raise ValueError(f"{path} is given twice")
         if path.is_dir():
             raise ValueError(f"{path} is a folder")
+        if str(path) == "-":
+            raise ValueError("a report cannot go to standard output: give a file name")
         if not format_name:
             raise ValueError(f"the name {path} tells no format: give --format")
+        if PER_FEATURE in str(path) and not is_per_feature(format_name, path):
+            raise ValueError(f"only Cucumber JSON can be split by {PER_FEATURE}: give --format=cucumber-json")
         outputs[Path(os.path.abspath(path))] = format_name
     return outputs
 
@@ -154,7 +157,7 @@ def _write(run: Run, outputs: dict[Path, str], original: Path | None, progress: 
             clear(format_name, path)
             if format_name == "messages" and original:
                 with original.open("rb") as source, replacing(path) as out:
-                    shutil.copyfileobj(source, out)
+                    out.writelines(line.strip() + b"\n" for _, line in message_lines(source))
             else:
                 publish(run, format_name, path)
         except Exception as error:  # One report that fails must not cost the others.

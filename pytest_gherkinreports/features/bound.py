@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import pytest
 
@@ -33,15 +35,19 @@ if TYPE_CHECKING:
 
 class BoundRow(NamedTuple):
     values: dict[str, str]  # the parameter that pytest-bdd gets
-    pickle: Pickle
+    line: int
     fixtures: list[str]
+
+
+# By the id of their values, which must stay a plain dict. A second run in one process imports no module
+# again, so this outlives the run.
+_rows: WeakKeyDictionary[Feature, dict[int, BoundRow]] = WeakKeyDictionary()
 
 
 class Bindings:
     def __init__(self, suite: Suite) -> None:
         self._suite = suite
         self._sources: dict[str, tuple[ParsedFeature, dict[int, list[Pickle]]]] = {}
-        self._rows: dict[int, BoundRow] = {}  # by the id of their values, which must stay a plain dict
         # The real path and line of each scenario that a module has bound in this run.
         self.bound: set[tuple[Path, int]] = set()
 
@@ -92,7 +98,7 @@ class Bindings:
                 values = dict(zip(row.examples.header, row.cells, strict=True))
                 # pytest refuses usefixtures on a parameter set, so plan_of() adds those fixtures.
                 fixtures = [name for mark in marks if mark.name == "usefixtures" for name in mark.args]
-                self._rows[id(values)] = BoundRow(values, pickle, fixtures)
+                _rows.setdefault(template.feature, {})[id(values)] = BoundRow(values, row.line, fixtures)
                 allowed = [mark for mark in marks if mark.name != "usefixtures"]
                 parameters.append(pytest.param(values, id="-".join(values.values()), marks=allowed))
         return parameters or None
@@ -123,10 +129,14 @@ class Bindings:
     def _plan(self, item: pytest.Item, feature: Feature, line: int) -> Plan:
         source, pickles = self._pickles(feature, line)
         callspec = getattr(item, "callspec", None)
-        row = self._rows.get(id(callspec.params.get(ROW_FIXTURE))) if callspec else None
+        row = _rows.get(feature, {}).get(id(callspec.params.get(ROW_FIXTURE))) if callspec else None
         pickle, variant = pickles[0], callspec.id if callspec else ""
-        if row and row.pickle.scenario.id == pickle.scenario.id:
-            pickle, variant = row.pickle, id_without(callspec, ROW_FIXTURE)
+        self.bound.add((source.real_path, line))
+        index = (
+            bisect_left(pickles, row.line, key=lambda each: each.scenario.own_line) if row else len(pickles)
+        )
+        if row and index < len(pickles):
+            pickle, variant = pickles[index], id_without(callspec, ROW_FIXTURE)
             if row.fixtures and isinstance(item, pytest.Function):
                 item.fixturenames = [*item.fixturenames, *row.fixtures]
         scope = self._suite.glue(item.session).scope_of_bound(item)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,8 +36,11 @@ class Feature(ModuleWithoutCode):
 
     def collect(self) -> Iterator[pytest.Item]:
         __tracebackhide__ = True
+        named = self.session.isinitpath(self.path)
+        if not named and _is_news_fragment(self.path):
+            return
         source = self.suite.library.parse(self.path)
-        pickles = self.suite.direct_pickles(source, named=self.session.isinitpath(self.path))
+        pickles = self.suite.direct_pickles(source, named)
         # A file that is wholly bound is read as pytest-bdd reads it.
         if source.lookalikes and (pickles or not source.pickles):
             raise FeatureFileError(*source.lookalikes)
@@ -76,3 +80,11 @@ class Feature(ModuleWithoutCode):
 
         scenario.__name__ = name
         return scenario
+
+
+def _is_news_fragment(path: Path) -> bool:
+    """towncrier keeps the changelog entry for a new feature in a file such as 123.feature."""
+    folders = ("newsfragments", "news", "changelog", "changelog.d", "changes")
+    if not (re.fullmatch(r"(\d+|\+.*)\.feature", path.name) or path.parent.name in folders):
+        return False
+    return not re.search(rb"(?im)^\W*(feature|scenario|language) *:", path.read_bytes())

@@ -75,7 +75,7 @@ class ParsedFeature:
 
     def steps_like(self, bdd_steps: Sequence[BddStep], pickle: Pickle) -> list[GherkinStep]:
         """Our steps for a list of pytest-bdd's that is not the pickle's."""
-        known = {step.line: step for step in pickle.steps}
+        known = {(step.line, step.text): step for step in pickle.steps}
         nodes = {node["location"]["line"]: node for node in _step_nodes(self.tree()["feature"])}
 
         def describe(step: BddStep) -> GherkinStep:
@@ -84,7 +84,7 @@ class ParsedFeature:
                 node["id"], node["keyword"], _TYPES.get(step.type, "Unknown"), step.name, step.line_number
             )
 
-        return [known.get(step.line_number) or describe(step) for step in bdd_steps]
+        return [known.get((step.line_number, step.name)) or describe(step) for step in bdd_steps]
 
 
 class Library:

@@ -25,6 +25,7 @@ _BEHAVE_IMPORT = re.compile(rb"^[ \t]*(?:from|import) +behave\b", re.MULTILINE)
 
 class Bound(NamedTuple):
     titles: dict[Path, set[str | None]]  # scenario names by real file or folder; None stands for all
+    modules: dict[Path, Path]  # for each of those files and folders, a module that binds it
     unreadable: set[Path]  # the test modules whose source does not tell what they bind
 
 
@@ -47,7 +48,7 @@ class Project:
                 self._read_other(ModuleSource(path))
 
     def _read_other(self, module: ModuleSource) -> None:
-        if STEPS_FOLDER in module.path.parts and _BEHAVE_IMPORT.search(module.text):
+        if _is_for_behave(module):
             self.uses_behave = True
         elif module.binds_on_import():  # a test module that is run by name
             self._test_modules.append(module.path)
@@ -55,9 +56,10 @@ class Project:
             self._helpers.add(module.name)
 
     @cached_property
-    def binds(self) -> bool:
+    def binds(self) -> Path | None:
+        """The first test module that binds scenarios, if any does."""
         modules = map(ModuleSource, self._test_modules)
-        return any(module.mentions or self._binds_indirectly(module) for module in modules)
+        return next((each.path for each in modules if each.mentions or self._binds_indirectly(each)), None)
 
     def bound_titles(self, real_path: Path) -> set[str | None]:
         folders = () if real_path.suffix == ".md" else real_path.parents
@@ -65,7 +67,7 @@ class Project:
 
     @cached_property
     def bound(self) -> Bound:
-        bound = Bound({}, set())
+        bound = Bound({}, {}, set())
         for module in map(ModuleSource, self._test_modules if self.binds else ()):
             bindings = list(module.bindings()) if module.mentions else []
             if None in bindings or self._binds_indirectly(module):
@@ -73,10 +75,19 @@ class Project:
             for base, path, title in filter(None, bindings):
                 target = Path(base or self._base or module.path.parent, path).resolve()
                 bound.titles.setdefault(target, set()).add(title)
+                bound.modules[target] = module.path
         return bound
 
     def _binds_indirectly(self, module: ModuleSource) -> bool:
         return module.imports_any(self._helpers) or module.calls_a_borrowed_binder()
+
+
+def _is_for_behave(module: ModuleSource) -> bool:
+    if module.path.name != "environment.py":
+        return STEPS_FOLDER in module.path.parts and bool(_BEHAVE_IMPORT.search(module.text))
+    # behave gives step modules their decorators, so they need not import it.
+    texts = [ModuleSource(path).text for path in module.path.with_name(STEPS_FOLDER).glob("*.py")]
+    return any(b"context" in text for text in texts) and not any(b"pytest" in text for text in texts)
 
 
 def _files(config: pytest.Config) -> Iterator[Path]:
@@ -98,5 +109,7 @@ def _files(config: pytest.Config) -> Iterator[Path]:
                     each.name for each in paths if not is_never_searched(config, each) and is_new(each)
                 ]
                 yield from (
-                    Path(folder, name) for name in names if name.endswith(".py") or is_feature_file(name)
+                    Path(folder, name)
+                    for name in sorted(names)
+                    if name.endswith(".py") or is_feature_file(name)
                 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +13,12 @@ from ..internals.bdd import Hooks
 from ..internals.items import replace_phases
 from ..internals.tracebacks import hide_machinery
 from ..model.gherkin import Pickle
+from ..model.problems import count
 from ..options import Options
+from ..paths import relative
 from ..recording.phases import PLANNED
 from ..recording.recorder import Recorder
-from ..recording.transport import Unbound
+from ..recording.transport import Remark
 from ..reporting.targets import only_lists
 from ..steps.dry_run import dry_run
 from ..steps.glue import GlueCode
@@ -82,7 +85,7 @@ class Suite:
         )
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        if self.bindings.bound and PLANNED not in item.stash and (plan := self.bindings.plan_of(item)):
+        if PLANNED not in item.stash and (plan := self.bindings.plan_of(item)):
             item.stash[PLANNED] = plan
             self._modules.add(item.path)
         if PLANNED in item.stash:
@@ -113,10 +116,11 @@ class Suite:
         return bool(self._glue or self.bindings.bound or self._passed_over)
 
     def start_running(self, session: pytest.Session, recorder: Recorder) -> None:
+        self.bdd_hooks.connect()
         if self._glue or self.bindings.bound:
             recorder.send(self.glue(session).catalogue())
-        if unbound := self._count_unbound(session):
-            recorder.send(Unbound(unbound))
+        for remark in self._remarks(session):
+            recorder.send(remark)
         if self._config.option.collectonly:
             # VS Code's discovery fails on a parametrized item that is not in a Python file.
             for item in session.items:
@@ -131,9 +135,24 @@ class Suite:
             if hooks:
                 self._config.pluginmanager.register(RunHooks(list(hooks), recorder))
 
-    def _count_unbound(self, session: pytest.Session) -> int:
+    def _remarks(self, session: pytest.Session) -> Iterator[Remark]:
         if self._options.collect != "auto" or not (self.bindings.bound or self.project.binds):
-            return 0
+            return
+        root = self._config.rootpath
+        if unbound := self._count_unbound(session):
+            unread = self.project.bound.unreadable - self._modules
+            doubt = f" (unless {relative(min(unread), root)} binds them)" if unread else ""
+            left = f"{count(unbound, 'scenario')} left unbound{doubt}, and not run"
+            yield Remark(f"{left}; gherkin_collect = always runs them")
+        for path in dict.fromkeys(item.path for item in session.items if isinstance(item, Scenario)):
+            places = (path.resolve(), *path.resolve().parents)
+            if module := next(filter(None, map(self.project.bound.modules.get, places)), None):
+                advice = (
+                    f"{relative(module, root)} binds {relative(path, root)}; run it to use the steps it holds"
+                )
+                yield Remark(advice, only_if_undefined=True)
+
+    def _count_unbound(self, session: pytest.Session) -> int:
         if self._config.args_source is pytest.Config.ArgsSource.ARGS:
             # pytest also offers the files that only lie beside a named one.
             asked = {path for path in self._passed_over if any(map(session.isinitpath, path.parents))}
@@ -146,7 +165,7 @@ class Suite:
                 # Only what no module of this run has bound is worth looking for in the others.
                 if not (session.isinitpath(path) or _places(source, source.pickles) <= self.bindings.bound):
                     unbound |= _places(source, self._unbound(source)) - self.bindings.bound
-        return 0 if unbound and self.project.bound.unreadable - self._modules else len(unbound)
+        return len(unbound)
 
 
 def _places(source: ParsedFeature, pickles: list[Pickle]) -> set[tuple[Path, int]]:

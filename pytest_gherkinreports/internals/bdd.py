@@ -11,6 +11,7 @@ from typing import Any
 import pluggy
 import pytest
 from pytest_bdd import plugin as bdd_plugin
+from pytest_bdd import reporting
 from pytest_bdd.compat import inject_fixture
 from pytest_bdd.exceptions import GherkinParseError
 from pytest_bdd.gherkin_parser import GherkinDocument, handle_gherkin_parser_error
@@ -64,7 +65,7 @@ def syntax_hint(parser_message: str) -> str:
 
 
 class Hooks:
-    """The pytest_bdd_* hooks, without pytest-bdd's own recorder unless one of its reports needs it."""
+    """The pytest_bdd_* hooks, without pytest-bdd's own recorder unless something reads it."""
 
     _NAMES = (
         "before_scenario",
@@ -77,19 +78,35 @@ class Hooks:
     )
 
     def __init__(self, config: pytest.Config) -> None:
-        records = config.getoption("cucumber_json_path", None) or config.getoption(
-            "gherkin_terminal_reporter", None
-        )
-        self._callers = {
-            name: caller
-            for name in self._NAMES
-            if (caller := _caller(config, name, without=[] if records else [bdd_plugin]))
-        }
+        self._config = config
         self.apply_tag = _caller(config, "apply_tag", without=[bdd_plugin])
+        self.connect()
+
+    def connect(self) -> None:
+        """Call it again once all conftest files are loaded."""
+        without: list[object] = [] if _recorder_is_read(self._config) else [bdd_plugin]
+        self._callers = {
+            name: caller for name in self._NAMES if (caller := _caller(self._config, name, without))
+        }
 
     def heard(self) -> dict[str, pluggy.HookCaller]:
         """The scenario and step hooks that someone implements."""
         return {name: caller for name, caller in self._callers.items() if caller.get_hookimpls()}
+
+
+def _recorder_is_read(config: pytest.Config) -> bool:
+    """By one of pytest-bdd's reports, or by a conftest file or plugin that has imported its records."""
+    if config.getoption("cucumber_json_path", None) or config.getoption("gherkin_terminal_reporter", None):
+        return True
+    records = set(
+        map(id, (reporting, reporting.scenario_reports_registry, reporting.test_report_context_registry))
+    )
+    modules = (
+        each
+        for each in config.pluginmanager.get_plugins()
+        if inspect.ismodule(each) and each is not bdd_plugin
+    )
+    return any(not records.isdisjoint(map(id, vars(module).values())) for module in modules)
 
 
 def _caller(config: pytest.Config, name: str, without: list[object]) -> pluggy.HookCaller | None:

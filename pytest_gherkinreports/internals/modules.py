@@ -7,7 +7,13 @@ from types import ModuleType
 
 import pytest
 from _pytest.main import _in_venv
-from _pytest.pathlib import fnmatch_ex, import_path
+from _pytest.pathlib import (
+    CouldNotResolvePathError,
+    fnmatch_ex,
+    import_path,
+    module_name_from_path,
+    resolve_pkg_root_and_module_name,
+)
 
 
 def is_test_module(config: pytest.Config, path: Path) -> bool:
@@ -17,6 +23,14 @@ def is_test_module(config: pytest.Config, path: Path) -> bool:
 def is_never_searched(config: pytest.Config, folder: Path) -> bool:
     patterns = ["__pycache__", *config.getini("norecursedirs")]
     return any(fnmatch_ex(pattern, folder) for pattern in patterns) or _in_venv(folder)
+
+
+def name_for_import(config: pytest.Config, path: Path) -> str:
+    """The name that import_file() gives it."""
+    try:
+        return resolve_pkg_root_and_module_name(path)[1]
+    except CouldNotResolvePathError:
+        return module_name_from_path(path, config.rootpath)
 
 
 def import_file(config: pytest.Config, path: Path) -> ModuleType:

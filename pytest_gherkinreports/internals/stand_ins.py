@@ -31,6 +31,8 @@ def stand_in_for_pytest_bdd(config: pytest.Config, suite: Callable[[], Suite]) -
         __tracebackhide__ = True
         suite().bindings.execute(scenario, request)
 
+    if _scenario.scenario_wrapper_template_registry:
+        suite()  # An earlier run in this process has bound scenarios, and their modules stay imported.
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
     patch.setattr(_feature, "features", {})

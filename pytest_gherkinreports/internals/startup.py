@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import inspect
 
+import pytest
+from _pytest.config.findpaths import determine_setup
+
 
 def is_xdist_worker() -> bool:
     """`workerinput` comes too late, and a run that a worker's test starts inherits its variables."""
@@ -11,3 +14,16 @@ def is_xdist_worker() -> bool:
     while frame and frame.f_code.co_name != "_prepareconfig":
         frame = frame.f_back
     return bool(frame and frame.f_back and frame.f_back.f_globals.get("__name__") == "__channelexec__")
+
+
+def moves_root(config: pytest.Config, word: str) -> bool:
+    """pytest picks its root directory before it knows our options, and takes their values for test paths."""
+    known = config.known_args_namespace
+    root, ini_file, *_ = determine_setup(
+        inifile=known.inifilename,
+        override_ini=None,
+        args=[each for each in known.file_or_dir if each != word],
+        rootdir_cmd_arg=known.rootdir or None,
+        invocation_dir=config.invocation_params.dir,
+    )
+    return (root, ini_file) != (config.rootpath, config.inipath)

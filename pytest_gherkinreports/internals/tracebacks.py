@@ -6,8 +6,8 @@ import asyncio
 import importlib
 import os
 import re
-from functools import partial
 from pathlib import Path
+from types import MethodType
 
 import _pytest
 import pluggy
@@ -36,7 +36,7 @@ _STEP_FIXTURES = re.compile(
 
 def hide_machinery(node: pytest.Item | pytest.Collector) -> None:
     """Makes the node's tracebacks show only the user's frames, unless --full-trace is given."""
-    node._traceback_filter = partial(_users_frames, node.config)  # type: ignore[method-assign]
+    node._traceback_filter = MethodType(_users_frames, node.config)  # type: ignore[method-assign]
 
 
 def _users_frames(config: pytest.Config, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:

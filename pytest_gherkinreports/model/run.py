@@ -66,6 +66,9 @@ class Product(Part):
     name: str
     version: str | None = None
 
+    def __str__(self) -> str:
+        return f"{self.name} {self.version or ''}".strip()
+
 
 class Environment(Part):
     implementation: Product

@@ -24,8 +24,11 @@ class Collected(Part):
     selectors: tuple[str, ...] = ()  # of the selected tests in their order, if a rerun file needs them
 
 
-class Unbound(Part):
-    count: int
+class Remark(Part):
+    """A line for the console's summary."""
+
+    text: str
+    only_if_undefined: bool = False  # It explains undefined steps, should there be any.
 
 
 class Started(Part):
@@ -35,7 +38,7 @@ class Started(Part):
 
 
 # A Test has one attempt. A Pickle is a scenario that never began.
-Record = Collected | Unbound | Feature | Glue | Started | Test | Pickle | RunHook
+Record = Collected | Remark | Feature | Glue | Started | Test | Pickle | RunHook
 
 
 class Outlet(Protocol):

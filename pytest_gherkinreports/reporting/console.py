@@ -11,6 +11,7 @@ from ..model.problems import count
 from ..model.results import PICKED_NOTE, Step, failures_of
 from ..model.run import Run
 from ..model.wording import error_text
+from ..recording.transport import Remark
 from .gatherer import Gatherer
 from .targets import Targets
 
@@ -38,7 +39,7 @@ class Summary:
         sections = [*_failed_run_hooks(run)]
         if not terminalreporter.no_summary:
             sections += [("snippets for undefined steps", _snippets(run))]
-            sections += [("scenarios", [*_totals(run), *_remarks(run, self._gatherer.unbound)])]
+            sections += [("scenarios", [*_totals(run), *_remarks(run, self._gatherer.remarks)])]
         if self._prints_usage:
             from ..formats.usage import usage_lines
 
@@ -93,10 +94,11 @@ def _totals(run: Run) -> Iterator[str]:
 
 def _tally(noun: str, numbers: Mapping[str, int]) -> str:
     parts = ", ".join(f"{numbers[name]} {name}" for name in _ORDER if name in numbers)
-    return count(sum(numbers.values()), noun) + (parts and f" ({parts})")
+    total = sum(numbers.values())
+    return f"{total} {noun}{'' if total == 1 else 's'}" + (parts and f" ({parts})")
 
 
-def _remarks(run: Run, unbound: int) -> Iterator[str]:
+def _remarks(run: Run, remarks: list[Remark]) -> Iterator[str]:
     if picked := sum(note.startswith(PICKED_NOTE) for step in _gherkin_steps(run) for note in step.notes):
         yield (
             f"{count(picked, 'ambiguous step')} matched several definitions, of which one was picked; "
@@ -104,5 +106,7 @@ def _remarks(run: Run, unbound: int) -> Iterator[str]:
         )
     for each in run.unknown_parameter_types:
         yield f'unknown parameter type {{{each.name}}} in "{each.expression}": see parameter_type()'
-    if unbound:
-        yield f"{count(unbound, 'scenario')} left unbound, and not run; gherkin_collect = always runs them"
+    has_undefined = any(step.status == "undefined" for step in _gherkin_steps(run))
+    yield from (each.text for each in remarks if has_undefined or not each.only_if_undefined)
+    if has_undefined and not run.definitions:
+        yield "no step is defined; if these feature files are not for pytest, set gherkin_collect = never"

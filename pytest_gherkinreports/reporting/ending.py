@@ -29,6 +29,8 @@ def cause_of(exception: BaseException) -> str:
 def ending_of(run: Run, status: int | None, cause: str, error: Error | None, last_finished: str) -> Ending:
     """`cause` is why the run was stopped, if it was. `status` is None when a signal ends the process."""
     running = [test.node_id for test in run.tests if test.verdict == "interrupted"]
+    if cause.startswith("stopping after") and last_finished and not (run.not_run or running):
+        cause = ""  # -x was due only after the last test.
     if not cause and status and run.not_run:
         cause = f"pytest exited with status {status}"
     ending = Ending(now(), status == 0, status, error=error)

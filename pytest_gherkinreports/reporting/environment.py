@@ -7,6 +7,7 @@ import platform
 import re
 import subprocess
 import sys
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,8 @@ def _ci() -> dict[str, Any]:
     if not os.path.isfile(environment.get("GITHUB_EVENT_PATH", "")):
         environment.pop("GITHUB_EVENT_NAME", None)  # In a container, the event's file is out of reach.
     try:
-        return detect_ci_environment(environment) or {}
+        with warnings.catch_warnings(action="ignore"):  # With -W error, its own would end the run.
+            return detect_ci_environment(environment) or {}
     except (ValueError, OSError):
         return {}
 

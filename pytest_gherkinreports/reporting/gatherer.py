@@ -20,7 +20,7 @@ from ..model.run import Environment, Glue, Product, Run, RunHook, Settings
 from ..options import Options
 from ..recording.failures.errors import ErrorDescriber
 from ..recording.masking.masker import Masker
-from ..recording.transport import Collected, Record, Started, Unbound, channel_reader
+from ..recording.transport import Collected, Record, Remark, Started, channel_reader
 from ..recording.verdict import close_gaps
 from .ending import cause_of, ending_of
 from .outputs import Outputs
@@ -40,7 +40,7 @@ class Gatherer:
         self._targets = targets
         self._masker = masker
         self.run = Run.begin(self._environment(), self._settings(options), start)
-        self.unbound = 0
+        self.remarks: list[Remark] = []
         self.on_attempt: Callable[[Test], None] | None = None
         self.on_termination: Callable[[BaseException], None] | None = None
         self._spool = Spool()
@@ -96,8 +96,8 @@ class Gatherer:
                 stream(lambda writer: writer.run_hook(record))
             case Pickle():
                 stream(lambda writer: writer.unrun(record))
-            case Unbound(count):
-                self.unbound = count
+            case Remark() if record not in self.remarks:
+                self.remarks.append(record)
             case Collected(count, selectors):
                 self._selectors = selectors
                 if run.collected is None:
@@ -198,8 +198,7 @@ class Gatherer:
             return
         with self._termination:
             self.catch_up()
-            stop = self._session.shouldfail or self._session.shouldstop
-            cause = self._cause or (str(stop) if stop and self.run.not_run else "")
+            cause = self._cause or str(self._session.shouldfail or self._session.shouldstop or "")
             for test in list(self._running.values()):
                 self._abandon(test, "interrupted", Error("", "The run stopped while this test was running."))
             self._ended = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import tempfile
@@ -12,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from ..formats import FORMATS
-from ..internals.startup import is_xdist_worker
-from ..options import DESTINATIONS, key_of
+from ..internals.startup import is_xdist_worker, moves_root
+from ..options import DESTINATIONS, NOTHING_TO_RERUN, key_of
 
 # Tells a pytest run that a test starts, with the same options, which reports are not its own.
 _CLAIMED = "GHERKINREPORTS_CLAIMED"
@@ -81,6 +82,8 @@ def claim_targets(config: pytest.Config, option: Namespace) -> Targets:
     targets.rerun = paths.get("rerun")
     targets.files = [(name, path) for _, name, path in asked if name != "rerun"]
     _clear(targets.files)
+    if targets.rerun and not option.gherkin_nothing_to_rerun:
+        _withdraw_all_clear(targets.rerun)
     return targets
 
 
@@ -115,6 +118,10 @@ def _check(
                 f"--gherkin-{name}: {path} is a source or feature file, and no place for a report. "
                 f"Was the value left out? Write --gherkin-{name}={DESTINATIONS[name][0]}."
             )
+    for flag, word in itertools.pairwise(map(str, config.invocation_params.args)):
+        given = paths.get(flag.removeprefix("--gherkin-")) if flag.startswith("--gherkin-") else None
+        if given and given.exists() and (moves_root(config, word) or _holds_tests(given)):
+            raise pytest.UsageError(f"{flag} {word}: this could be a path of tests. Write {flag}={word}.")
     owners = {
         _identity(config.invocation_params.dir / other): flag
         for key, flag in _OTHER_REPORTS.items()
@@ -130,6 +137,10 @@ def _check(
             raise pytest.UsageError(f"--gherkin-{flag}: cannot write {path}: {error.strerror}") from None
 
 
+def _holds_tests(path: Path) -> bool:
+    return path.is_dir() and any(each.suffix in (".py", ".feature") for each in path.rglob("*"))
+
+
 def _identity(path: Path) -> str:
     return os.path.normcase(os.path.realpath(path))
 
@@ -143,6 +154,12 @@ def _probe(path: Path) -> None:
     # A report is written beside its place, then moved there.
     folder = next(each for each in path.resolve().parents if each.exists())
     tempfile.TemporaryFile(dir=folder).close()
+
+
+def _withdraw_all_clear(rerun: Path) -> None:
+    """If this run is killed, yesterday's "nothing failed" must not stand. An empty file reruns everything."""
+    if rerun.is_file() and rerun.read_bytes().strip() == NOTHING_TO_RERUN.encode():
+        rerun.write_bytes(b"")
 
 
 def _clear(files: list[tuple[str, Path]]) -> None:

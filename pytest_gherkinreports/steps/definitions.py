@@ -12,7 +12,7 @@ from typing import Any
 from pytest_bdd import parsers
 
 from ..internals.bdd import RESERVED_ARGUMENTS, StepFunctionContext
-from ..model.results import Argument
+from ..model.results import Argument, Match
 from ..model.run import Definition
 from ..paths import relative
 from .expressions import Expression
@@ -36,6 +36,7 @@ class StepDefinition:
         self.words: frozenset[str] = frozenset()
         self.match: Callable[[str], Captured | None] = self._match_custom
         self._root = root
+        self._last_match: Match | None = None
         # A subclass may match anything, so only these very types are indexed.
         parser_type: object = type(self.parser)
         if parser_type is parsers.string:
@@ -55,6 +56,12 @@ class StepDefinition:
         regex = getattr(self.parser, "regex", None)
         pattern = str(getattr(regex, "pattern", None) or getattr(self.parser, "name", self.parser))
         return Definition(stable_id(uri, line, self.kind, pattern), pattern, uri, line, regex is not None)
+
+    def recorded_match(self, arguments: tuple[Argument, ...]) -> Match:
+        """A Background step, or one without arguments, matches alike each time. One object serves those."""
+        if self._last_match is None or self._last_match.arguments != arguments:
+            self._last_match = Match(self.record.id, arguments)
+        return self._last_match
 
     def is_same_function(self, other: StepDefinition) -> bool:
         """Also true of a module that was imported under two names."""

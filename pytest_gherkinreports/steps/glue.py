@@ -20,7 +20,7 @@ from .definitions import StepDefinition
 from .expressions import Expression, custom_types, end_run, types_of_this_run
 from .hooks import HookDefinition, hook_of
 from .index import Entry
-from .modules import STEPS_FOLDER, import_folder, import_named
+from .modules import STEPS_FOLDER, import_named, import_steps_folder
 from .scopes import Scope, Shelf
 
 
@@ -53,7 +53,9 @@ class GlueCode:
         """Imports the step modules that a feature file sees, and lends it their fixtures."""
         __tracebackhide__ = True
         root = self._root
-        folders = [file.path.parent, *(each for each in file.path.parents[1:] if each.is_relative_to(root))]
+        # Up to the root directory, or for a file outside it, up to the folder that holds both.
+        beneath = list(itertools.takewhile(lambda each: not root.is_relative_to(each), file.path.parents))
+        folders = file.path.parents[: len(beneath) + 1]
         nodes = [node for node in file.iter_parents() if node is not file]
         places = {*folders, *(node.path for node in nodes)} - {root}
         tiers = []
@@ -62,7 +64,7 @@ class GlueCode:
             if place == root and self._options.steps:
                 tier.append(self._lend(None, file, lambda: import_named(self._config, self._options.steps)))
             if place in folders and (steps := place / STEPS_FOLDER).is_dir():
-                tier.append(self._lend(place, file, lambda: import_folder(self._config, steps)))
+                tier.append(self._lend(place, file, lambda: import_steps_folder(self._config, steps)))
             tiers.append(tier)
         return Scope(tiers[::-1], False, self._options.ambiguous != "pick")
 

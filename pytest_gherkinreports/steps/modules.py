@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import itertools
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,13 +13,23 @@ from types import ModuleType
 
 import pytest
 
-from ..internals.modules import import_file, is_never_searched, is_test_module
+from ..internals.modules import import_file, is_never_searched, is_test_module, name_for_import
+from .definitions import stable_id
 
 STEPS_FOLDER = "steps"
+_GLUE = re.compile(rb"pytest|@(?:given|when|then)\(")
 _NOT_STEPS = (".", "conftest.py", "__main__.py")
 
 
-def import_folder(config: pytest.Config, folder: Path) -> list[ModuleType]:
+def import_steps_folder(config: pytest.Config, folder: Path) -> list[ModuleType]:
+    """Applications have folders named "steps" too. Their code must not be run."""
+    files = list(_step_files(config, folder))
+    among_features = folder.parent.name == "features" or any(folder.parent.glob("*.feature"))
+    is_glue = among_features or any(_GLUE.search(file.read_bytes()) for file in files)
+    return import_files(config, files) if is_glue else []
+
+
+def _import_folder(config: pytest.Config, folder: Path) -> list[ModuleType]:
     return import_files(config, list(_step_files(config, folder)))
 
 
@@ -27,13 +39,13 @@ def import_named(config: pytest.Config, names: list[str]) -> list[ModuleType]:
     for name in names:
         path = config.rootpath / name
         if path.exists():
-            modules += import_folder(config, path) if path.is_dir() else import_files(config, [path])
+            modules += _import_folder(config, path) if path.is_dir() else import_files(config, [path])
         elif spec := _find(name):
             if name not in sys.modules:
                 pytest.register_assert_rewrite(name)
             modules.append(importlib.import_module(name))
             for folder in spec.submodule_search_locations or ():
-                modules += import_folder(config, Path(folder))
+                modules += _import_folder(config, Path(folder))
         else:
             raise pytest.UsageError(
                 f"gherkin_steps: {name!r} is no file, folder or module that can be imported"
@@ -48,7 +60,14 @@ def import_files(config: pytest.Config, files: list[Path]) -> list[ModuleType]:
     pytest.register_assert_rewrite(
         *(name for each in names.values() for name in each if name not in sys.modules)
     )
-    return [_import(config, file, names[file]) for file in files]
+    try:
+        return [_import(config, file, names[file]) for file in files]
+    except ModuleNotFoundError as error:
+        if any(file.stem == error.name for file in files):
+            error.add_note(f"A step module imports its neighbour with a dot: from .{error.name} import ...")
+        raise
+    except SystemExit as error:
+        raise RuntimeError(f"A step module called sys.exit({error.code!r}) when it was imported") from error
 
 
 def _import(config: pytest.Config, file: Path, names: list[str]) -> ModuleType:
@@ -58,7 +77,25 @@ def _import(config: pytest.Config, file: Path, names: list[str]) -> ModuleType:
         spec = _find(name)
         if spec and spec.origin and Path(spec.origin) == file:
             return importlib.import_module(name)
+    packages = list(itertools.takewhile(_is_package, file.parents))
+    taken = sys.modules.get(packages[-1].name) if packages else None
+    if taken and str(packages[-1]) not in getattr(taken, "__path__", ()):
+        return _import_under_another_name(packages[-1], file)
     return import_file(config, file)
+
+
+def _import_under_another_name(package: Path, file: Path) -> ModuleType:
+    """Two folders may each have a package named "steps"."""
+    name = f"{package.name}_{stable_id(package)[:6]}"
+    if name not in sys.modules:
+        pytest.register_assert_rewrite(name)
+        spec = importlib.util.spec_from_file_location(name, package / "__init__.py")
+        assert spec is not None
+        assert spec.loader is not None
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    within = file.relative_to(package).with_suffix("").parts
+    return importlib.import_module(".".join((name, *within)).removesuffix(".__init__"))
 
 
 def _possible_names(config: pytest.Config, file: Path) -> list[str]:
@@ -69,7 +106,7 @@ def _possible_names(config: pytest.Config, file: Path) -> list[str]:
     places = [
         module.relative_to(root).parts for root in roots if root in module.parents and not _is_package(root)
     ]
-    return [".".join(parts) for parts in sorted(places, key=len)]
+    return [*(".".join(parts) for parts in sorted(places, key=len)), name_for_import(config, file)]
 
 
 def _is_package(folder: Path) -> bool:

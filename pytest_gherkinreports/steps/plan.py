@@ -46,9 +46,9 @@ class Plan:
     def feature(self) -> Feature:
         return self.source.feature
 
-    def blank_steps(self, steps: Sequence[GherkinStep] | None = None) -> list[Step]:
+    def blank_steps(self) -> list[Step]:
         """The hooks and steps in the order they run, none of them run yet."""
-        blank = [Step("step", gherkin=step) for step in (self.pickle.steps if steps is None else steps)]
+        blank = [Step("step", gherkin=step) for step in self.pickle.steps]
         if not self.hooks:
             return blank
         hooks = [hook.blank_step(self.root) for hook in self.hooks]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -48,6 +49,30 @@ class StepRunner:
             self._heard[name](
                 request=self.request, feature=self.scenario.feature, scenario=self.scenario, **arguments
             )
+
+    def in_turn(self, steps: list[Step]) -> Iterator[tuple[Step, Kinds, BddStep | None]]:
+        """The Gherkin steps among `steps`, each with pytest-bdd's object for it.
+
+        A hook may add to or take from pytest-bdd's list at any time, and pytest-bdd runs the Background
+        of a scenario without steps. `steps` is then changed to follow that list.
+        """
+        planned = list(with_kinds(steps))
+        if self.scenario is None:
+            yield from ((step, kinds, None) for step, _, kinds in planned)
+            return
+        live = self.scenario.steps
+        same_lines = [each.line_number for each in live] == [each.line for _, each, _ in planned]
+        followed = list(live) if same_lines else None
+        for index in itertools.count():
+            if live != followed:
+                followed, self.rewritten = list(live), True
+                coming = self.plan.source.steps_like(live[index:], self.plan.pickle)
+                start = sum(step.kind == "before" for step in steps)
+                steps[start + index : start + len(planned)] = [Step("step", gherkin=each) for each in coming]
+                planned = list(with_kinds(steps))
+            if index >= len(planned):
+                return
+            yield planned[index][0], planned[index][2], live[index]
 
     def run_step(self, step: Step, kinds: Kinds, bdd_step: BddStep | None = None) -> None:
         __tracebackhide__ = True
@@ -148,24 +173,16 @@ def run_scenario(runner: StepRunner, recording: TestRecording) -> None:
 
 def _run_hooks_and_steps(runner: StepRunner, recording: TestRecording) -> None:
     __tracebackhide__ = True
-    plan = runner.plan
-    bdd_steps = runner.scenario.steps if runner.scenario else None
-    if bdd_steps is not None and [each.line_number for each in bdd_steps] != [
-        each.line for each in plan.pickle.steps
-    ]:
-        # A hook added or removed steps, or pytest-bdd runs the Background of a scenario without any.
-        recording.scenario_steps = plan.blank_steps(plan.source.steps_like(bdd_steps, plan.pickle))
-        runner.rewritten = True
-    steps = recording.scenario_steps
+    plan, steps = runner.plan, recording.scenario_steps
     hooks = list(zip(plan.hooks, (step for step in steps if step.hook_id), strict=True))
     try:
         for hook, step in hooks:
             if hook.kind == "before":
                 _run_hook(hook, step, runner.request, recording)
-        for index, (step, _, kinds) in enumerate(with_kinds(steps)):
+        for step, kinds, bdd_step in runner.in_turn(steps):
             recording.begin(step)
             try:
-                runner.run_step(step, kinds, bdd_steps[index] if bdd_steps else None)
+                runner.run_step(step, kinds, bdd_step)
             except BaseException as exception:
                 recording.finish(step, exception)
                 raise

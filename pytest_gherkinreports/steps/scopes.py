@@ -48,7 +48,7 @@ class Found(NamedTuple):
 
     @property
     def match(self) -> Match:
-        return Match(self.entry.definition.record.id, self.captured[0])
+        return self.entry.definition.recorded_match(self.captured[0])
 
 
 class Scope:

@@ -119,3 +119,25 @@ def test_a_linked_folder_of_features_is_the_same_folder(project):
     project.bind()
     assert "unbound" not in project.run().stdout.str()
     assert len(collected(project, "-o", "gherkin_collect=always")) == 2
+
+
+def test_files_of_other_tools_are_passed_over(project):
+    project.write("newsfragments/123.feature", "Added a cart.")
+    project.write("test_plain.py", "def test_plain(): pass")
+    project.run().assert_outcomes(passed=1)
+    project.feature(FEATURE)
+    project.run().stdout.fnmatch_lines(["*not for pytest, set gherkin_collect = never"])
+    project.write("features/environment.py", "")
+    project.write("features/steps/shop.py", "@given('ok')\ndef ok(context): pass")
+    project.run().assert_outcomes(passed=1)
+
+
+def test_the_summary_says_why_scenarios_did_not_run_or_found_no_steps(migrating):
+    migrating.write("conftest.py", "")
+    migrating.run("features/a.feature:2").stdout.fnmatch_lines(
+        ["test_one.py binds features/a.feature; run it*"]
+    )
+    migrating.write("test_one.py", BINDS_ONE.replace('"One"', '"one".title()'))
+    migrating.run("features").stdout.fnmatch_lines(
+        ["2 scenarios left unbound (unless test_one.py binds them)*"]
+    )

@@ -31,7 +31,7 @@ def test_a_run_that_dies_in_a_conftest_leaves_an_empty_report(project, old):
         (["--gherkin-html", "features/a.feature"], "is a source or feature file"),
         (["--gherkin-html", "features/a.feature:2"], "is a source or feature file"),
         (["--gherkin-rerun", "conftest.py::test"], "is a source or feature file"),
-        (["--gherkin-html", "features"], "cannot write"),
+        (["--gherkin-html=features"], "cannot write"),
         (["--gherkin-html=old.xml/r.html"], "cannot write"),
         (["--gherkin-html="], "needs a path"),
     ],
@@ -143,3 +143,18 @@ def test_the_plugin_is_not_rewritten_on_every_run(project):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_ADDOPTS", "-p first -p gherkinreports")
         project.run(subprocess=True).assert_outcomes(passed=1)
+
+
+def test_a_separate_word_that_pytest_takes_for_tests_is_refused(project, old, tmp_path):
+    assert project.run("--gherkin-junit", "old.xml").ret == 0
+    (tmp_path / "r.xml").touch()
+    (tmp_path / "pytest.ini").touch()
+    for args in (["--gherkin-junit", tmp_path / "r.xml"], ["--gherkin-reports", "features"]):
+        project.run(*args).stderr.fnmatch_lines([f"*Write {args[0]}=*"])
+
+
+def test_a_run_that_dies_withdraws_a_rerun_file_that_says_nothing_failed(project, old):
+    project.run("--gherkin-rerun=again")
+    project.write("conftest.py", "import absent")
+    project.run("--gherkin-rerun=again")
+    assert project.read("again") == ""

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from tests.formats.checks import junit_cases
+
 CONFTEST = """
-    import json
+    import copy, json
 
     class Shouting(parsers.StepParser):
         def is_matching(self, name):
@@ -71,7 +73,13 @@ CONFTEST = """
     def pytest_bdd_before_step_call(step_func_args):
         events.append(["call", sorted(step_func_args)])
 
-    def pytest_bdd_after_step(step):
+    def pytest_bdd_after_step(scenario, step):
+        if step.name == "echo macro":
+            extra = copy.copy(step)
+            extra.name = "echo expanded"
+            scenario.steps.insert(scenario.steps.index(step) + 1, extra)
+        elif step.name == "echo cut":
+            del scenario.steps[2:]
         events.append(["after step", step.name])
 
     def pytest_bdd_step_error(step, exception):
@@ -117,6 +125,12 @@ FEATURE = '''
       Scenario: Rewritten
         Given echo $USER
         And boom
+      Scenario: Grows
+        Given echo macro
+        And boom
+      Scenario: Shrinks
+        Given echo cut
+        And boom
       Scenario: Twin
         Given echo first twin
       Scenario: Twin
@@ -158,15 +172,15 @@ def test_ids_outcomes_hooks_and_arguments_are_unchanged(old_suite, monkeypatch):
     theirs = old_suite.run()
     assert events == json.loads(old_suite.read("events.json"))
     assert "last twin" in events
-    theirs.assert_outcomes(passed=6, failed=2)
-    ours.assert_outcomes(passed=6, failed=2, deselected=1)
+    theirs.assert_outcomes(passed=7, failed=3)
+    ours.assert_outcomes(passed=7, failed=3, deselected=1)
 
 
 def test_its_own_reports_keep_working(old_suite):
     result = old_suite.run("--cucumberjson=theirs.json", "--gherkin-terminal-reporter", "-vv")
     result.stdout.fnmatch_lines(["*Scenario: Vocabulary", "*Given HELLO*"])
     (feature,) = json.loads(old_suite.read("theirs.json"))
-    assert len(feature["elements"]) == 9
+    assert len(feature["elements"]) == 11
     old_suite.run("--generate-missing", "--feature=features").stdout.fnmatch_lines(
         ['*When "HELLO" is not defined*']
     )
@@ -175,16 +189,18 @@ def test_its_own_reports_keep_working(old_suite):
 def test_its_recorder_is_off_unless_asked_for(project):
     project.steps(
         """
-        from pytest_bdd.reporting import scenario_reports_registry
-
         @step("unrecorded")
         def unrecorded(request):
+            from pytest_bdd.reporting import scenario_reports_registry
+
             assert request.node not in scenario_reports_registry
         """
     )
     project.feature("Feature: F\n  Scenario: S\n    Given unrecorded\n")
     project.bind()
     project.run().assert_outcomes(passed=1)
+    project.write("conftest.py", "from pytest_bdd import reporting\n" + project.read("conftest.py"))
+    project.run().assert_outcomes(failed=1)
 
 
 def test_a_scenario_behind_a_decorator_or_called_by_hand_is_reported(project):
@@ -233,10 +249,26 @@ def test_an_examples_tag_can_add_a_fixture(project):
 
 def test_a_row_is_a_plain_dict_that_xdist_can_carry(project):
     project.steps(
-        '@step("note")\ndef note(record_property, _pytest_bdd_example):\n    record_property("row", _pytest_bdd_example)'
+        """
+        @step("note")
+        def note(record_property, _pytest_bdd_example):
+            record_property("row", _pytest_bdd_example)
+        """
     )
     project.feature(
         "Feature: F\n  Scenario Outline: S\n    Given note\n    Examples:\n      | n |\n      | 1 |\n"
     )
     project.bind()
     project.run("-n1").assert_outcomes(passed=1)
+
+
+def test_a_second_run_in_one_process_knows_the_scenarios_and_their_rows(old_suite):
+    script = """
+        import pytest
+        for name in "ab":
+            pytest.main(["--gherkin-dry-run", f"--gherkin-junit={name}.xml"])
+    """
+    old_suite.pytester.runpython(old_suite.write("twice.py", script))
+    first, second = (list(junit_cases(old_suite.path / f"{name}.xml")) for name in "ab")
+    assert first == second
+    assert "Rows of <n> - #1.2: Rows of x" in second

@@ -120,3 +120,33 @@ def test_one_function_with_two_matching_patterns_is_not_ambiguous(project):
     project.write("conftest.py", says("once").replace("def who", '@given(parsers.re("w.o"))\ndef who'))
     project.feature(scenario("who"))
     assert said(project) == ["once"]
+
+
+def test_two_packages_named_steps_stay_apart(project):
+    for folder in "ab":
+        project.write(f"{folder}/steps/__init__.py", "")
+        project.write(f"{folder}/steps/word.py", f"WORD = '{folder}'")
+        project.write(f"{folder}/steps/s.py", "from .word import WORD\n" + says("' + WORD + '"))
+        project.feature(scenario("who"), f"{folder}/x.feature")
+    assert said(project) == ["a", "b"]
+
+
+def test_an_applications_steps_folder_is_not_run(project):
+    project.write("conftest.py", says("mine"))
+    project.write("steps/deploy.py", "print('said deployed')")
+    project.feature(scenario("who"))
+    assert said(project) == ["mine"]
+
+
+def test_features_outside_the_root_directory_have_their_steps(project):
+    project.write("ci/pytest.ini", "[pytest]")
+    project.write("features/steps/s.py", says("who") + "    assert 1 + 1 == 3")
+    project.feature(scenario("who"), "features/cart/a.feature")
+    project.run("-c", "ci/pytest.ini", "features").stdout.fnmatch_lines(["E*assert (1 + 1) == 3"])
+
+
+def test_an_import_of_a_neighbour_without_a_dot_gets_a_hint(project):
+    project.write("features/steps/helper.py", "")
+    project.write("features/steps/s.py", "import helper\n" + says("who"))
+    project.feature(scenario("who"))
+    project.run().stdout.fnmatch_lines(["*from .helper import*"])
