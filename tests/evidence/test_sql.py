@@ -25,6 +25,7 @@ def test_sqlite(project):
             db.set_trace_callback(traced.append)
             db.row_factory = sqlite3.Row
             db.execute('INSERT INTO users ("name", password) VALUES (lower(?), ?)', ["Ann", "pw-inserted"])
+            db.execute("UPDATE users SET password = :p WHERE name = :name", {"p": "pw-set", "name": "ann"})
             db.cursor().executemany("INSERT INTO users (name) VALUES (:name)", [{"name": "b"}, {"name": "c"}])
             db.executemany("INSERT INTO users (name) VALUES (?)", ([name] for name in "de"))
             cursor = db.execute("SELECT '?', ? FROM users WHERE password = ?", [b"xy", "pw-compared"])
@@ -74,9 +75,11 @@ def test_sqlite(project):
     result.assert_outcomes(failed=2)
     write, own_classes, flood, refused = gherkin_steps(tests["S"])
 
-    inserted, named, iterated, compared, counted = statements(write)[-5:]
+    inserted, updated, named, iterated, compared, counted = statements(write)[-6:]
     assert inserted[1].startswith('{"name": "Ann", "password": ')
     assert compared[1].startswith('{"1": "[2 bytes]", "password": ')
+    assert updated[0].endswith("password = :p WHERE name = :name")
+    assert updated[1] == '{"p/password": "***", "name": "ann"}'
     assert "pw-" not in inserted[1] + compared[1]
     assert named == ("INSERT INTO users (name) VALUES (:name)", '{"name": "b"}, {"name": "c"}')
     assert "iterator" in iterated[1]

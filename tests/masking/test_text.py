@@ -66,6 +66,28 @@ def masker():
         ("db:\n  password: hunter2\n", "db:\n  password: ***\n"),
         ("<password>abc</password><a>b</a>", "<password>***</password><a>b</a>"),
         ('name="password"\r\n\r\nabc\r\n--b', 'name="password"\r\n\r\n***\r\n--b'),
+        ("/a?sv=1&sig=0123456789abcdefghij%3D&b=1", "/a?sv=1&sig=***&b=1"),
+        ("AccountName=a;AccountKey=ab+/==;B=c", "AccountName=a;AccountKey=***;B=c"),
+        ('{"password_digest": "a", "passcode": "b"}', '{"password_digest": "***", "passcode": "***"}'),
+        (
+            '{"token": {"value": "a", "type": "Bearer", "ends": "2030-01-01T00:00Z"}, "value": "b"}',
+            '{"token": {"value": "***", "type": "Bearer", "ends": "2030-01-01T00:00Z"}, "value": "b"}',
+        ),
+        ('{"token": {"a": "token=x", "value": "c"}}', '{"token": {"a": "token=***", "value": "***"}}'),
+        ("{'tokens': ['the', 'ghp_0123456789']}", "{'tokens': ['the', '***']}"),
+        ("[db]\npassword = abc\nport = 1", "[db]\npassword = ***\nport = 1"),
+        ('<input name="csrf_token" id="a" value="abc">', '<input name="csrf_token" id="a" value="***">'),
+        ("login --password Tr0ub4dor -v", "login --password *** -v"),
+        ("['login', '--password', 'abc', '-v']", "['login', '--password', '***', '-v']"),
+        (
+            "INSERT INTO u (a, password) VALUES (f(1, 2), 'it''s'), ('b', 'c')",
+            "INSERT INTO u (a, password) VALUES (f(1, 2), '***'), ('b', '***')",
+        ),
+        ("CREATE ROLE a WITH LOGIN PASSWORD 'abc'", "CREATE ROLE a WITH LOGIN PASSWORD '***'"),
+        (
+            "[SQL: INSERT INTO u (a, password) VALUES (?, ?)]\n[parameters: [(D(1,2), 'b'), (1, 'd')]]",
+            "[SQL: INSERT INTO u (a, password) VALUES (?, ?)]\n[parameters: [(D(1,2), '***'), (1, '***')]]",
+        ),
         ("İİİ token=abc", "İİİ token=***"),
         ("http://a:Tr0ub4dor@h failed for Tr0ub4dor", "http://a:***@h failed for ***"),
     ],
@@ -73,6 +95,7 @@ def masker():
 def test_a_secret_is_known_by_its_place(masker, text, expected):
     assert masker.text(text) == expected
     assert masker.text(expected) == expected
+    assert masker.record(Step("step", stdout=text)).stdout == expected
 
 
 @pytest.mark.parametrize(
@@ -96,6 +119,14 @@ def test_a_secret_is_known_by_its_place(masker, text, expected):
         'I log in with password=<password> and {"token": "<token>"}',
         'headers={"Authorization": f"Bearer {token}"}',
         "TOKENIZERS_PARALLELISM=false",
+        '{"password": ["This field is required."], "token": "Token has expired"}',
+        '{"password": {"type": "string", "format": "password"}, "tokens": ["a", "word"]}',
+        "pass=3 fail=0",
+        "SELECT 1 FROM u WHERE password=:p AND token=$2",
+        "When I enter the password 'wrong' after the --password option",
+        "['login', '--no-password', '-v']",
+        '<input type="submit" id="reset-password" value="Reset">',
+        "    token = response.token",
         "features/token.feature::Refresh a token::x tests/test_token:12",
     ],
 )
@@ -213,6 +244,15 @@ def test_variables_set_later_are_learnt_and_kept(masker, monkeypatch):
     monkeypatch.delenv("A_TOKEN")
     masker.refresh()
     assert masker.text("12345678 7654321 Tr0ub@4dor db/shop") == "*** 7654321 *** db/shop"
+
+
+def test_secrets_within_a_variable_are_learnt(monkeypatch):
+    monkeypatch.setenv("STORAGE", "AccountName=shop-files;AccountKey=0123456789+/==")
+    monkeypatch.setenv(
+        "GCP_CREDENTIALS", json.dumps({"type": "service", "private_key": "line-one\nline-two"})
+    )
+    masked = Masker([], reveal=False).text("shop-files 0123456789+/== service line-two")
+    assert masked == "shop-files *** service ***"
 
 
 def test_listed_names_are_fields_too():

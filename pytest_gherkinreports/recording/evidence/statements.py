@@ -3,27 +3,18 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from ...model.evidence import Statement
 from ..current import current_step, now
+from ..sql import placeholder_columns
 from .limits import SQL_CHARACTERS, add_statement, error_line, head
 
 ROWS_SHOWN = 10
 VALUES_SHOWN = 200
 VALUE_CHARACTERS = 1_000
-
-_NAME_QUOTES = "\"'`[] \t\r\n"
-_INSERT = re.compile(r"\(([^()]*)\)\s*VALUES\s*(?=\()", re.IGNORECASE)
-_TOKEN = re.compile(
-    r"""'[^']*'|%%|[(),]
-    |(?:\b(?P<column>\w+)["`\]]?\s*(?:[=<>!]{1,2}|\bI?LIKE\b)\s*)?(?P<placeholder>\?|%[sbt]|\$\d+)""",
-    re.IGNORECASE | re.VERBOSE,
-)
 
 
 class Execution:
@@ -64,14 +55,20 @@ def _row_text(sql: str, row: Any) -> str:
     """JSON, with each value under its column's name: that is how masking knows a password."""
     if not isinstance(row, Mapping | list | tuple) or not row:
         return ""
+    columns = placeholder_columns(sql[: SQL_CHARACTERS * 4])
     if isinstance(row, Mapping):
-        named = list(row.items())
+        named = [(_with_column(str(name), columns.get(name, "")), value) for name, value in row.items()]
     else:
-        columns = _columns(sql[: SQL_CHARACTERS * 4])
-        named = [(columns.get(index) or index + 1, value) for index, value in enumerate(row[:VALUES_SHOWN])]
-    fields = [f"{json.dumps(str(name))}: {_value_text(value)}" for name, value in named[:VALUES_SHOWN]]
+        shown = enumerate(row[:VALUES_SHOWN])
+        named = [(columns.get(index) or str(index + 1), value) for index, value in shown]
+    fields = [f"{json.dumps(name)}: {_value_text(value)}" for name, value in named[:VALUES_SHOWN]]
     more = [f"[… {len(row) - VALUES_SHOWN:,} more …]"] if len(row) > VALUES_SHOWN else []
     return "{" + ", ".join(fields + more) + "}"
+
+
+def _with_column(name: str, column: str) -> str:
+    """Gives p/password for `password = :p`; a name such as password_1 tells its column already."""
+    return name if name.lower().startswith(column.lower()) else f"{name}/{column}"
 
 
 def _value_text(value: object) -> str:
@@ -80,23 +77,3 @@ def _value_text(value: object) -> str:
     elif not isinstance(value, int | float | None):
         value = head(str(value), VALUE_CHARACTERS)
     return json.dumps(value, ensure_ascii=False)
-
-
-@lru_cache
-def _columns(sql: str) -> dict[int, str]:
-    """The column of each positional placeholder, in `column = ?` and `(columns) VALUES (?, ?)`."""
-    insert = _INSERT.search(sql)
-    inserted = dict(enumerate(insert[1].split(","))) if insert else {}
-    columns: dict[int, str] = {}
-    depth = position = count = 0
-    for token in _TOKEN.finditer(sql):
-        in_values = insert and token.start() >= insert.end()
-        if placeholder := token["placeholder"]:
-            index = int(placeholder[1:]) - 1 if placeholder[0] == "$" else count
-            listed = inserted.get(position, "") if in_values and depth else ""
-            columns[index] = token["column"] or listed.strip(_NAME_QUOTES)
-            count += 1
-        elif in_values:
-            depth += {"(": 1, ")": -1}.get(token[0], 0)
-            position = position + (token[0] == "," and depth == 1) if depth else 0
-    return columns

@@ -1,48 +1,31 @@
-"""Recognises secrets by where they stand: in a URL, a header or a field, or under a variable's name."""
+"""Recognises secrets by where they stand: in a URL, a header, a field, a command line or SQL."""
 
 from __future__ import annotations
 
 import binascii
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
-from functools import lru_cache
 from urllib.parse import unquote, unquote_plus
 
+from .names import SecretNames
 from .needles import NEXT_LINE, Span
-
-# Each name of a secret field holds one of these. Text with none of them is not searched further.
-_CUES = ("pass", "pwd", "secret", "token", "auth", "cookie", "credential", "jwt", "key", "signature")
-_SECRET_WORD = r"[a-z]*(?:password|passwd|passphrase|secret|token|apikey)|credentials?|jwt"
-_SECRET_FIELD = (
-    rf"(?:^| )(?:{_SECRET_WORD}|pass|pwd|authorization|cookie|x (?:[a-z]+ )*auth|(?:amz|goog) signature"
-    r"|(?:api|access|secret|private|auth|app|client|subscription|functions|signing|encryption) ?key)"
-    r"(?: (?:confirm|confirmation|repeat|again|hash|value|new|old))?$"
-)
-_SECRET_VARIABLE = (
-    rf"(?:^| )(?:{_SECRET_WORD}|secrets|authorization|(?:api|access|private) ?keys?|webhook)(?: |$)"
-    r"|(?:^| )(?:pass|auth|cookie)$| (?:pwd|pw|pat|key)$|^sshpass$"
-)
-_ABOUT_A_SECRET = (
-    r" (?:file|path|dir|name|type|user|username|header|ttl|timeout|expiry|length)$"
-    r"| (?:endpoint|host|backend|provider)$"
-    r"|token ur[il]$|(?:public|cache|project|sort|partition|primary|gpg) key$"
-)
+from .statements import column_values
 
 _LOWER_CASE = bytes(range(256)).lower()
 _NAME_LIMIT = 64
-_NAME_START = r"[\w-]*\Z"
 _QUOTE = r"""(?P<prefix>[bfru]{0,2})(?P<quote>\\{0,3}["'])"""
 _SEPARATOR = (
     r"""(?P<name>[\w-]{0,64}+)(?:"""
     r"""(?P<part>"\r?\n\r?\n)"""  # multipart/form-data
     r"""|(?P<keyed>\\{0,3}["']\]?[ \t]{0,8}(?::|=>?(?!=))\s{0,80})"""  # JSON, a dict
-    r"""|(?P<paired>["'], )"""  # a list of pairs
+    r"""|(?P<paired>["'], ?)"""  # a list of pairs, or of a command's arguments
+    r"""|(?P<attribute>"(?: [\w-]+="[^"]*"){0,4}? (?:value|content)=)"""  # an HTML input
     r"""|(?P<equals>(?:\]|%5D)?=(?!=))"""  # a query, a form, a keyword argument
     r"""|(?P<spaced> = )"""
     r"""|(?P<colon>:[ \t]{0,8})"""  # a header, YAML, prose
+    r"""|(?P<blank> )"""  # a command line
     r"""|(?P<element>>))"""
 )
 _SCHEME = r"(?i:bearer|basic|digest|token|negotiate|ntlm|oauth|api-?key|aws4-hmac-sha256) +"
@@ -52,16 +35,18 @@ _URL_PASSWORD = (
     r"""([^\s/"<>]{1,1024}|[^\s"'<>@{}$]{1,256})@"""  # it may hold an unescaped @, or else a /
     r"|://((?=[\w-]{0,256}\d)[\w-]{20,256})@"  # a token in place of the user
 )
+# A long one is an API key or signs the URL; a short one names something.
+_URL_KEY = r"[?&](?:amp;)?(?:key|sig|signature)=([\w%+/-]{20,})"
+_SQL_PLACEHOLDER = r"(?::[a-z_]\w*|\$\d+)(?![^\s,;)])"
+_NESTED_TOKEN = r"""[{\[]|[}\]]|(["'])(?P<inside>(?:\\.|(?!\1)[^\\\n])*+)\1?(?P<is_key>\s*:)?"""
+_GENERATED = r"(?!\d{4}-\d\d-\d\d|\w+://)(?=.*\d)(?=.*[A-Za-z])\S{12,}"
+# What a server answers under a field's name when it refuses the value.
+_COMPLAINT = (
+    r"(?i)\b(?:is (?:required|invalid|incorrect|missing)|too (?:short|long|common|weak|similar)|has expired"
+    r"|(?:must|should|can't|cannot|may not) (?:not )?(?:be|contain|have|match)|does(?:n't| not) match"
+    r"|at least \d+ characters)\b"
+)
 _NO_VALUE = r"(?:\*+|\$?\{[\w.\[\]'\"()]*\}+|<[\w -]+>|%s|%\(\w+\)s|\?|None|null|[Tt]rue|[Ff]alse|)"
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
-
-
-@lru_cache(maxsize=4096)
-def _is_secret_field(name: str) -> bool:
-    return bool(re.search(_SECRET_FIELD, _words(name)))
 
 
 def is_distinctive(value: str) -> bool:
@@ -86,7 +71,7 @@ def readings(written: str) -> set[str]:
     return set(filter(is_distinctive, values))
 
 
-def url_passwords(text: str) -> Iterator[Span]:
+def _url_passwords(text: str) -> Iterator[Span]:
     if "://" in text:
         for found in re.finditer(_URL_PASSWORD, text):
             group = 1 if found[1] else 2
@@ -95,25 +80,11 @@ def url_passwords(text: str) -> Iterator[Span]:
 
 
 class Credentials:
-    def __init__(self, names: Sequence[str]) -> None:
-        """`names` are further names of secrets, and may hold wildcards."""
-        self._listed = [name.lower() for name in names]
-        stems = (max(re.split(r"[*?]|\[.*\]", name), key=len) for name in self._listed)
-        self._cues = (*_CUES, *filter(None, stems))
-        self._record_cues = (*self._cues, "://", "bearer ")
+    def __init__(self, names: SecretNames) -> None:
+        self._names = names
+        self._record_cues = (*self._names.cues, "://", "bearer ", "sig=", "identified by")
         alphabet = "".join(self._record_cues).encode()
         self._other_bytes = bytes(byte for byte in range(256) if _LOWER_CASE[byte] not in alphabet)
-
-    def is_secret_variable(self, name: str) -> bool:
-        words = _words(name)
-        marked = re.search(_SECRET_VARIABLE, words) and not re.search(_ABOUT_A_SECRET, words)
-        return bool(marked) or self._is_listed(name)
-
-    def is_secret_field(self, name: str) -> bool:
-        return _is_secret_field(name) or self._is_listed(name)
-
-    def _is_listed(self, name: str) -> bool:
-        return any(fnmatchcase(name.lower(), pattern) for pattern in self._listed)
 
     def may_be_in(self, record: bytes) -> bool:
         """Looks at a whole record, as MessagePack. Without the bytes that no cue has, it is half as long."""
@@ -125,19 +96,25 @@ class Credentials:
 
     def in_value(self, name: str, value: str) -> Iterator[Span]:
         """The secret parts of the value of a header or field."""
-        if self.is_secret_field(name):
+        if self._names.is_secret_field(name):
             yield from _secret_parts(name, value, 0, len(value))
 
     def find(self, text: str, *, is_code: bool = False) -> Iterator[Span]:
-        if ":" not in text and "=" not in text and "earer " not in text and "</" not in text:
+        if not re.search(r"[:=']|earer |</|--", text):
             return
-        yield from url_passwords(text)
+        yield from _url_passwords(text)
         lowered = text.replace("İ", "i").lower()  # İ alone grows when lowered, and would shift positions
+        if "key=" in text or "sig" in text:
+            yield from (found.span(1) for found in re.finditer(_URL_KEY, text))
+        for column, start, end in column_values(text, lowered):
+            if self._names.is_secret_field(column):
+                yield from _secret_parts(column, text, start, end)
         for at in _occurrences(lowered, "bearer "):
             token = re.compile(_TOKEN).match(text, at + len("bearer "))
             if token and len(token[0]) >= 8 and (len(token[0]) >= 20 or re.search(r"\d", token[0])):
                 yield token.span()
-        for cue in self._cues:
+        yield from self._nested(text)
+        for cue in self._names.cues:
             done = 0
             for at in _occurrences(lowered, cue):
                 if at >= done:
@@ -147,18 +124,47 @@ class Credentials:
 
     def _field_at(self, text: str, cue_start: int, cue_end: int, is_code: bool) -> Iterator[Span]:
         after = re.compile(_SEPARATOR).match(text, cue_end)
-        before = after and re.compile(_NAME_START).search(text, max(0, cue_start - _NAME_LIMIT), cue_start)
-        if not after or not before:
+        if not after:
             return
-        name = text[before.start() : after.end("name")]
-        lead = text[max(0, before.start() - 6) : before.start()]
-        if name == "key" and lead.endswith(("?", "&")):
-            # A long one is an API key; a short one names something.
-            long_value = re.compile(r"(?<==)[\w%-]{20,}").match(text, after.end())
-            yield from [long_value.span()] if long_value else ()
-        elif self.is_secret_field(name):
+        start = cue_start - len(_name_before(text, cue_start))
+        name, lead = text[start : after.end("name")], text[max(0, start - 6) : start]
+        if self._names.is_secret_field(name):
             for start, end in _values(text, after.end(), name, after.lastgroup or "", lead, is_code):
                 yield from _secret_parts(name, text, start, end)
+
+    def _nested(self, text: str) -> Iterator[Span]:
+        """The secrets in an object or list under a secret's name. Its types, scopes and dates stay."""
+        done = 0
+        for opening in re.finditer(r"""["']: ?(?=[{\[])""", text):
+            name = _name_before(text, opening.start())
+            if opening.end() >= done and self._names.holds_secrets(name):
+                members, done = _members(text, opening.end())
+                for key, start, end in members:
+                    if self._names.is_secret_member(key):
+                        yield from _secret_parts(key, text, start, end)
+                    elif re.fullmatch(_GENERATED, text[start:end]):
+                        yield start, end
+
+
+def _members(text: str, at: int) -> tuple[list[tuple[str, int, int]], int]:
+    """The key, start and end of each string in the object or list that starts here; and where that ends."""
+    members: list[tuple[str, int, int]] = []
+    depth, key = 0, ""
+    for token in re.compile(_NESTED_TOKEN).finditer(text, at):
+        if token["inside"] is None:
+            depth += 1 if token[0] in "{[" else -1
+            if not depth:
+                return members, token.end()
+        elif token["is_key"]:
+            key = token["inside"]
+        else:
+            members.append((key, *token.span("inside")))
+    return members, len(text)  # A cut took the closing bracket.
+
+
+def _name_before(text: str, end: int) -> str:
+    backwards = re.match(r"[\w-]*", text[max(0, end - _NAME_LIMIT) : end][::-1])
+    return backwards[0][::-1] if backwards else ""
 
 
 def _occurrences(text: str, word: str) -> Iterator[int]:
@@ -179,6 +185,14 @@ def _values(text: str, at: int, name: str, separator: str, lead: str, is_code: b
         yield from bare(r"[^\r\n]+") if lead == 'name="' else ()
     elif separator == "element":
         yield from bare(r"[^<\n]+(?=</)") if "<" in lead or lead.endswith(":") else ()
+    elif separator == "attribute":
+        yield from _strings(text, at) if lead in ('name="', 'type="') else ()
+    elif separator == "blank":
+        if name.startswith("--"):
+            spans = list(_strings(text, at)) or bare(r"""(?![-$<\[])[^\s"']*[^\s"'.,;)]""")
+            yield from (span for span in spans if is_distinctive(text[slice(*span)]))
+    elif separator == "paired" and name.startswith("--"):
+        yield from (span for span in _strings(text, at) if not text.startswith("-", span[0]))
     elif separator == "paired":
         is_pair = lead.endswith(("('", '("', "(b'"))
         yield from (span for span in _strings(text, at) if is_pair and text.startswith(")", span[1] + 1))
@@ -189,7 +203,11 @@ def _values(text: str, at: int, name: str, separator: str, lead: str, is_code: b
     elif separator == "keyed":
         yield from bare(r"\d+(?=\s*[,}])") if name != "pass" else ()  # beside "fail", it is a count
     elif separator == "equals" and not is_code:
-        yield from bare(r"""(?![<{\[(])[^\s&"'<>;\\]*[^\s&"'<>;\\,)\]]""")
+        if not (name == "pass" and bare(r"\d+[,;]? +fail")):
+            yield from bare(rf"""(?![<{{\[(]|{_SQL_PLACEHOLDER})[^\s&"'<>;\\]*[^\s&"'<>;\\,)\]]""")
+    elif separator == "spaced" and not is_code:
+        is_setting = lead[-1:] in ("", "\n")  # as in an INI file
+        yield from bare(rf"(?!{_SQL_PLACEHOLDER})[^\s(\[]+(?![^\r\n])") if is_setting else ()
     elif separator == "colon":
         if name.lower().endswith("cookie"):
             yield from bare(r"""[^\s="']+=(?:[^\r\n"'\\]|(?<==)"[^"\r\n]*")+""")
@@ -237,6 +255,8 @@ def _secret_parts(name: str, text: str, start: int, end: int) -> Iterator[Span]:
         spans = [
             (start + each.start(1), start + each.end(1)) for each in re.finditer(pattern, text[start:end])
         ]
+    elif re.compile(_COMPLAINT).search(text, start, end):
+        spans = []
     elif scheme := re.compile(_SCHEME).match(text, start, end):
         spans = [(scheme.end(), end)]
     return (span for span in spans if not re.compile(_NO_VALUE).fullmatch(text, *span))

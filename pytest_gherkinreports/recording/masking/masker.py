@@ -12,7 +12,8 @@ import msgspec
 
 from ...model.evidence import Attachment
 from ...model.gherkin import Part
-from .credentials import Credentials, readings, url_passwords
+from .credentials import Credentials, readings
+from .names import SecretNames
 from .needles import Needles, Span
 from .rewriting import Edit, Rewriter, Style, edited
 
@@ -49,7 +50,8 @@ def mask(value: V) -> V:
 class Masker:
     def __init__(self, names: Sequence[str], reveal: bool) -> None:
         self._reveal = reveal
-        self._credentials = Credentials(names)
+        self._names = SecretNames(names)
+        self._credentials = Credentials(self._names)
         self._known = Needles()  # from mask() and the environment, for the rest of the run
         self._found = Needles()  # from headers, URLs and fields, for one record
         self._taken = 0  # how many of the values given to mask() are known
@@ -106,11 +108,12 @@ class Masker:
                 self._found = Needles()
 
     def _learn_variable(self, name: str, value: str) -> None:
-        if len(value) >= SHORTEST_VARIABLE and self._credentials.is_secret_variable(name):
+        if len(value) >= SHORTEST_VARIABLE and self._names.is_secret_variable(name):
             self._known.add(value)
-        for start, end in url_passwords(value):
-            for password in readings(value[start:end]):
-                self._known.add(password)
+        # A URL, a connection string or a JSON key file holds secrets that are then used on their own.
+        for start, end in self._credentials.find(value):
+            for secret in readings(value[start:end]):
+                self._known.add(secret)
 
     def _catch_up(self) -> None:
         while self._taken < len(_given) and not self._reveal:
