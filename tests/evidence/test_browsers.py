@@ -3,8 +3,8 @@ from io import BytesIO
 
 import pytest
 
-from tests.support.browsers import QUIET, use_system_chromium
-from tests.support.needs import chromium, package, program
+from tests.support.browsers import use_selenium, use_system_chromium
+from tests.support.needs import package
 from tests.support.recorded import gherkin_steps, record
 
 
@@ -251,20 +251,9 @@ def test_async_playwright(project, site, opener, plugins):
 
 
 def test_selenium(project, site):
-    package("selenium")
-    project.steps(f"""
+    project.steps("""
         import os
-        from selenium import webdriver
         from pytest_gherkinreports import screenshot
-
-        @pytest.fixture(scope="session")
-        def driver():
-            options = webdriver.ChromeOptions()
-            options.binary_location = {chromium()!r}
-            for argument in ["--headless", "--no-sandbox", "--disable-dev-shm-usage", *{QUIET!r}]:
-                options.add_argument(argument)
-            with webdriver.Chrome(options, webdriver.ChromeService({program("chromedriver")!r})) as driver:
-                yield driver
 
         @step("the shop")
         def shop(driver):
@@ -290,7 +279,7 @@ def test_selenium(project, site):
             * the browser quits
             * boom
     """)
-    result, tests = record(project)
+    result, tests = record(project, *use_selenium(project))
     result.assert_outcomes(failed=3)
     assert pictures(gherkin_steps(tests["Fails"])[0]) == [("Screenshot", False)]
     assert_shows(tests["Fails"], f"{site}/page")

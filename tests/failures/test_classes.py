@@ -29,6 +29,13 @@ CASES = """
             raise ConnectionRefusedError("refused")
 
     @case
+    def transport__reworded_by_fail():
+        try:
+            raise ConnectionRefusedError
+        except OSError:
+            pytest.fail("staging is down")
+
+    @case
     def transport__while_handling():
         try:
             raise ConnectionResetError

@@ -7,8 +7,8 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from tests.support.browsers import QUIET, use_system_chromium
-from tests.support.needs import chromium, package, program
+from tests.support.browsers import use_selenium, use_system_chromium
+from tests.support.needs import package
 from tests.support.postgres import free_port, postgres  # noqa: F401
 
 from .running import assert_classes, run_cases, saved_run
@@ -162,19 +162,7 @@ def test_playwright(project, addresses):
 
 
 def test_selenium(project, addresses):
-    package("selenium")
-    source = f"""
-        from selenium import webdriver
-
-        @pytest.fixture(scope="session")
-        def driver():
-            options = webdriver.ChromeOptions()
-            options.binary_location = {chromium()!r}
-            for argument in ["--headless", "--no-sandbox", "--disable-dev-shm-usage", *{QUIET!r}]:
-                options.add_argument(argument)
-            with webdriver.Chrome(options, webdriver.ChromeService({program("chromedriver")!r})) as driver:
-                yield driver
-
+    source = """
         @case
         def transport__refused(driver):
             driver.get(CLOSED)
@@ -189,7 +177,7 @@ def test_selenium(project, addresses):
             driver.set_page_load_timeout(0.5)
             driver.get(SITE + "/slow")
     """
-    errors = run_cases(project, addresses + textwrap.dedent(source), subprocess=True)
+    errors = run_cases(project, addresses + textwrap.dedent(source), *use_selenium(project), subprocess=True)
     assert_classes(errors)
     assert "Stacktrace" not in errors["transport__refused"].message
 

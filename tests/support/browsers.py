@@ -1,6 +1,6 @@
-"""Points pytest-playwright, in a run under test, at the Chromium on PATH."""
+"""Points Playwright and Selenium, in a run under test, at the Chromium on PATH."""
 
-from .needs import chromium, package
+from .needs import chromium, package, program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 
@@ -21,3 +21,25 @@ def use_system_chromium(project):
         """,
     )
     return ["-p", "playwright", "-p", "launching"]
+
+
+def use_selenium(project):
+    """Writes a plugin with the session fixture `driver`, and returns the arguments that load it."""
+    package("selenium")
+    project.write(
+        "driving.py",
+        f"""
+        import pytest
+        from selenium import webdriver
+
+        @pytest.fixture(scope="session")
+        def driver():
+            options = webdriver.ChromeOptions()
+            options.binary_location = {chromium()!r}
+            for argument in ["--headless", "--no-sandbox", "--disable-dev-shm-usage", *{QUIET!r}]:
+                options.add_argument(argument)
+            with webdriver.Chrome(options, webdriver.ChromeService({program("chromedriver")!r})) as driver:
+                yield driver
+        """,
+    )
+    return ["-p", "driving"]

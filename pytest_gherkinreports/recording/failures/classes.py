@@ -94,9 +94,12 @@ def family_of(exception: BaseException) -> list[BaseException]:
 def classify(exception: BaseException, plugin_modules: Collection[str]) -> str | None:
     """None where no class fits."""
     family = [(each, calls_of(each)) for each in family_of(exception)]
-    for each, calls in family:
-        if found := _by_kind(each, calls):
-            return found
+    kinds = [found for each, calls in family if (found := _by_kind(each, calls))]
+    if isinstance(exception, pytest.fail.Exception) and kinds[0] == "assertion":
+        # `except ConnectionError: pytest.fail(...)` checks nothing: it rewords the error.
+        return next((kind for kind in kinds if kind in ("transport", "db_connection")), "assertion")
+    if kinds:
+        return kinds[0]
     each, calls = next(pair for pair in family if not isinstance(pair[0], BaseExceptionGroup))
     return _by_origin(each, calls, plugin_modules)
 
