@@ -1,4 +1,4 @@
-"""What the flat formats share: they list a test's steps, and have one place for its failure."""
+"""What the writers share. Most of it is for flat formats, which have one place for a test's failure."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ from pathlib import Path
 from ..model.evidence import Attachment
 from ..model.problems import Problem
 from ..model.results import Attempt, Step, Test
-from ..model.run import Run
-from ..model.wording import cut, error_text, failure_message, failure_text
+from ..model.run import Run, RunHook
+from ..model.wording import cut_line, error_text, failure_message, failure_text
 
 MASKING_OFF = "Masking was off (--gherkin-reveal): this report may hold secrets."
+DRY_RUN = "This was a dry run: no step ran."
+RUN_SUITE = "pytest run"  # holds the failures of the run itself
 FAILING_OUTCOMES = frozenset({"failed", "error", "interrupted"})
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -42,6 +44,19 @@ def has_evidence(step: Step) -> bool:
     """Most steps of a large run have none, so writers ask before they look for each kind."""
     texts = step.stdout or step.stderr or step.log or step.notes or step.exchanges or step.statements
     return bool(texts or step.attachments or step.children)
+
+
+def passed_hooks(run: Run) -> list[RunHook]:
+    """The before_all and after_all hooks that have something to show, and are no problem of the run."""
+    return [hook for hook in run.run_hooks if not hook.step.failing and has_evidence(hook.step)]
+
+
+def notices(run: Run) -> list[str]:
+    return [
+        text
+        for text, applies in ((MASKING_OFF, not run.settings.masked), (DRY_RUN, run.settings.dry_run))
+        if applies
+    ]
 
 
 def outline(steps: Iterable[Step], depth: int = 0) -> Iterator[tuple[int, Step]]:
@@ -74,7 +89,7 @@ def failure_screenshot(attempt: Attempt) -> Attachment | None:
 def attempt_message(attempt: Attempt) -> str:
     """One line that says why an attempt failed."""
     if failures := attempt.failures():
-        return cut(failure_message(failures[0]), _MESSAGE_LIMIT).replace("\n", " ")
+        return cut_line(failure_message(failures[0]), _MESSAGE_LIMIT)
     step = next((step for step in attempt.steps if step.failing), None)
     return f"{step.title}: {step.status}" if step else attempt.outcome
 
@@ -114,10 +129,6 @@ def group_name(run: Run, test: Test) -> str:
     """The name of a scenario's feature, or else the test's file."""
     feature = run.features.get(test.path)
     return (feature and feature.name) or test.path or "pytest"
-
-
-def location(test: Test) -> str:
-    return f"{test.path}:{test.line}" if test.line else test.path
 
 
 def telling_attempt(test: Test) -> Attempt:

@@ -11,19 +11,21 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from ..model.problems import Problem, run_problems
+from ..model.problems import Problem, hook_name, run_problems
 from ..model.results import Attempt, Outcome, Step, Test
 from ..model.run import Run
 from ..model.wording import evidence_texts, full_name, rerun_command, unique, without_colour
 from .common import (
     FAILING_OUTCOMES,
     MASKING_OFF,
+    RUN_SUITE,
     attachments_of,
     attempt_class,
     attempt_message,
     attempt_trace,
     by_file,
     group_name,
+    passed_hooks,
     problem_class,
     problem_text,
     timestamp,
@@ -68,6 +70,10 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
             dryRun=run.settings.dry_run,
             masked=run.settings.masked,
             notice="" if run.settings.masked else MASKING_OFF,
+            runHooks=[
+                {"name": hook_name(hook), **_output_and_attachments([hook.step], folder)}
+                for hook in passed_hooks(run)
+            ],
         ),
     }
     tests = (
@@ -136,7 +142,7 @@ def _test(run: Run, test: Test, name: str, folder: AttachmentFolder) -> Json:
             retryAttempts=earlier,
             extra=_present(
                 failureClass=attempt_class(last) if test.red else None,
-                rerun=rerun_command(test) if test.red else None,
+                rerun=rerun_command(run, test) if test.red else None,
                 input=test.label,
                 properties=[{"name": name, "value": value} for name, value in last.properties],
             ),
@@ -193,7 +199,7 @@ def _problem(problem: Problem, folder: AttachmentFolder) -> Json:
         "name": problem.name,
         "status": "failed",
         "duration": sum(step.duration for step in steps) // 1_000_000,
-        "suite": ["pytest run"],
+        "suite": [RUN_SUITE],
         "type": "run",
         "message": without_colour(problem.message),
         "trace": without_colour(problem_text(problem)),

@@ -19,6 +19,7 @@ from ..model.wording import evidence_texts, failure_text, name_suffix, unique, w
 from .common import (
     FAILING_OUTCOMES,
     MASKING_OFF,
+    RUN_SUITE,
     attempt_message,
     attempt_trace,
     by_file,
@@ -32,7 +33,7 @@ from .sidecars import per_feature_manifest, safe_name
 
 Json = dict[str, Any]
 
-_RUN_FEATURE = Feature("pytest-run", "Feature", "pytest run", "", 1, "en", (), "", b"")
+_RUN_FEATURE = Feature("pytest-run", "Feature", RUN_SUITE, "", 1, "en", (), "", b"")
 _LOG_MEDIA_TYPE = "text/x.cucumber.log+plain"
 _NOT_IN_ID = re.compile(r"[\s'_,!]")
 _FILE_NAME_BYTES = 120

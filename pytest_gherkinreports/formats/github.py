@@ -12,13 +12,13 @@ from typing import NamedTuple
 from ..model.problems import Problem, count, run_problems
 from ..model.results import Test
 from ..model.run import Run
-from ..model.wording import cut, duration_text, evidence_texts, full_name, rerun_command
+from ..model.wording import cut, cut_line, duration_text, evidence_texts, full_name, rerun_command
 from .common import (
-    MASKING_OFF,
     attempt_class,
     attempt_message,
     attempt_trace,
     group_name,
+    notices,
     problem_text,
     relative_path,
     root_of,
@@ -95,11 +95,7 @@ def _overview(run: Run) -> str:
     blocks = [f"## {result}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     if classes := run.failure_classes():
         blocks.append("Failures: " + ", ".join(f"{number} {code(name)}" for name, number in classes.items()))
-    if run.settings.dry_run:
-        blocks.append("This was a dry run: no step ran.")
-    if not run.settings.masked:
-        blocks.append(MASKING_OFF)
-    return "\n\n".join(blocks)
+    return "\n\n".join((*blocks, *notices(run)))
 
 
 def _test_details(run: Run, test: Test) -> str:
@@ -112,11 +108,11 @@ def _test_details(run: Run, test: Test) -> str:
         for heading, text in evidence_texts(step)
     )
     title = f"{'❌' if test.red else '⚠️'} {_title(run, test)}"
-    return _details(title, _explanation(test), evidence, rerun_command(test) if run.settings.root else "")
+    return _details(title, _explanation(test), evidence, rerun_command(run, test))
 
 
 def _details(title: str, *texts: str) -> str:
-    summary = html.escape(one_line(cut(title, 2 * _TITLE_LIMIT)), quote=False)
+    summary = html.escape(one_line(cut_line(title, 2 * _TITLE_LIMIT)), quote=False)
     fences = (fenced(cut(text, _DETAIL_LIMIT)) for text in texts if text)
     return "\n\n".join((f"<details><summary>{summary}</summary>", *fences, "</details>"))
 
@@ -156,7 +152,7 @@ def _command(run: Run, level: str, annotation: _Annotation) -> str:
         "file": annotation.file and _in_checkout(run, annotation.file),
         "line": annotation.line,
         "col": annotation.column,
-        "title": one_line(cut(annotation.title, _TITLE_LIMIT)),
+        "title": one_line(cut_line(annotation.title, _TITLE_LIMIT)),
     }
     escaped = ",".join(
         f"{name}={_escape(str(value)).replace(':', '%3A').replace(',', '%2C')}"

@@ -30,6 +30,7 @@ from ..model.wording import (
 from .common import (
     FAILING_OUTCOMES,
     MASKING_OFF,
+    RUN_SUITE,
     attachments_of,
     attempt_class,
     attempt_message,
@@ -46,7 +47,6 @@ from .common import (
 )
 from .sidecars import AttachmentFolder
 
-_RUN_SUITE = "pytest run"
 _RESULT_TAGS = {
     "failed": "failure",
     "error": "error",
@@ -65,7 +65,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     markers = _Markers(run, path)
     files = by_file(run.tests)
     problems = run_problems(run)
-    suite_names = list(unique([*_suite_names(run, files), _RUN_SUITE]))
+    suite_names = list(unique([*_suite_names(run, files), RUN_SUITE]))
     with etree.xmlfile(out, encoding="utf-8") as xml:
         xml.write_declaration()
         totals = _totals(run.tests, len(problems), run.start, run.duration)
@@ -86,7 +86,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
             for name, (file, tests) in zip(suite_names, files.items(), strict=False):
                 start = min(test.last.start for test in tests)
                 totals = _totals(tests, 0, start, sum(test.last.duration for test in tests))
-                write_suite({"name": name, **totals, "file": _clean(file)}, _cases(name, tests, markers))
+                write_suite({"name": name, **totals, "file": _clean(file)}, _cases(run, name, tests, markers))
             if problems:
                 name = suite_names[-1]
                 totals = _totals((), len(problems), run.start, 0)
@@ -153,7 +153,7 @@ def _totals(tests: Sequence[Test], problems: int, start: int, duration: int) -> 
     }
 
 
-def _cases(suite: str, tests: list[Test], markers: _Markers) -> Iterator[Element]:
+def _cases(run: Run, suite: str, tests: list[Test], markers: _Markers) -> Iterator[Element]:
     by_class: dict[str, list[str]] = {}
     class_names = []
     for test in tests:
@@ -162,7 +162,7 @@ def _cases(suite: str, tests: list[Test], markers: _Markers) -> Iterator[Element
         by_class.setdefault(class_names[-1], []).append(_clean(name))
     names = {class_name: unique(each) for class_name, each in by_class.items()}
     for test, class_name in zip(tests, class_names, strict=True):
-        yield _case(test, class_name, next(names[class_name]), markers)
+        yield _case(run, test, class_name, next(names[class_name]), markers)
 
 
 def _address(test: Test) -> tuple[list[str], str]:
@@ -174,14 +174,14 @@ def _address(test: Test) -> tuple[list[str], str]:
     return classes, function + bracket + parameters + name_suffix(test)
 
 
-def _case(test: Test, class_name: str, name: str, markers: _Markers) -> Element:
+def _case(run: Run, test: Test, class_name: str, name: str, markers: _Markers) -> Element:
     last = test.last
     case = etree.Element(
         "testcase", classname=class_name, name=name, time=_seconds(last.duration), file=_clean(test.path)
     )
     if test.line:
         case.set("line", str(test.line))
-    if properties := [*_own_properties(test), *last.properties]:
+    if properties := [*_own_properties(run, test), *last.properties]:
         case.append(_properties(properties))
     if last.outcome in FAILING_OUTCOMES:
         message = attempt_message(last)
@@ -202,13 +202,14 @@ def _case(test: Test, class_name: str, name: str, markers: _Markers) -> Element:
     return case
 
 
-def _own_properties(test: Test) -> Iterator[tuple[str, str]]:
+def _own_properties(run: Run, test: Test) -> Iterator[tuple[str, str]]:
     if test.scenario and test.scenario.tags:
         yield "tags", " ".join(tag.name for tag in test.scenario.tags)
     if test.scenario and test.red:
         if step := next((step for step in test.last.steps if step.failing), None):
             yield "failing_step", step.title
-        yield "rerun", rerun_command(test)
+        if command := rerun_command(run, test):
+            yield "rerun", command
 
 
 def _problem_cases(suite: str, problems: list[Problem], markers: _Markers) -> Iterator[Element]:

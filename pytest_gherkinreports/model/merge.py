@@ -27,6 +27,7 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         return first
     settings = replace(
         first.settings,
+        root=next((run.settings.root for run in runs.values() if run.settings.root), ""),
         masked=all(run.settings.masked for run in runs.values()),
         dry_run=all(run.settings.dry_run for run in runs.values()),
     )
@@ -138,14 +139,17 @@ def _made_up_for(label: str, runs: Mapping[str, Run]) -> bool:
     """Whether only its tests speak against a run, and later runs ran those that it never reached."""
     run = runs[label]
     red = {key for key, test in _keyed(run) if test.red}
-    if not red or run.ending.error:
+    if run.ending.error:
         return False
     if not run.ending.stopped:
-        return run.ending.exit_status in (None, _TESTS_FAILED)
+        return bool(red) and run.ending.exit_status in (None, _TESTS_FAILED)
     # The tests that never ran have no names, so a rerun is known by holding the failed ones and enough more.
+    # Where none failed, only holding all the others tells it from another shard.
     own = {key for key, _ in _keyed(run)}
+    if run.collected is None or not (red or (own and run.not_run)):
+        return False
     later = ({key for key, _ in _keyed(each)} for each in list(runs.values())[list(runs).index(label) + 1 :])
-    return run.collected is not None and any(red <= keys and len(keys - own) >= run.not_run for keys in later)
+    return any((red or own) <= keys and len(keys - own) >= run.not_run for keys in later)
 
 
 def _ending(runs: Mapping[str, Run], time: int) -> Ending:
@@ -167,8 +171,7 @@ def _environment(environments: list[Environment]) -> Environment:
         if all(value == values[0] for value in values):
             fields.append(values[0])
         elif isinstance(values[0], Product):
-            names = (f"{each.name} {each.version or ''}".strip() for each in values)
-            fields.append(Product(", ".join(dict.fromkeys(names))))
+            fields.append(Product(", ".join(dict.fromkeys(map(str, values)))))
         else:
             fields.append("")
     return Environment(*fields)

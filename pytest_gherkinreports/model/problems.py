@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from .evidence import Error
 from .gherkin import Part
 from .results import Step, Test, failures_of
-from .run import Run
+from .run import Run, RunHook
 
 
 class Problem(Part):
@@ -20,27 +20,30 @@ class Problem(Part):
 def run_problems(run: Run, shown: Iterable[Test] | None = None) -> list[Problem]:
     """What a format adds to the tests that it shows (by default all), so that it is as red as the run."""
     problems = [
-        Problem(_hook_name(hook.step, hook.worker), failure.error.headline, failure.error, hook.step)
+        Problem(hook_name(hook), failure.error.headline, failure.error, hook.step)
         for hook in run.run_hooks
         for failure in list(failures_of(hook.step))[:1]
     ]
     ending = run.ending
     if ending.stopped:
-        never_ran = f" {count(run.not_run, 'test')} never ran." if run.not_run else ""
-        problems.append(Problem("Run interrupted", ending.stopped + never_ran, ending.error))
+        problems.append(Problem("Run interrupted", why_incomplete(run), ending.error))
     shows_failure = any(test.red for test in (run.tests if shown is None else shown))
     if not run.green and not problems and (ending.error or not shows_failure):
         problems.append(Problem("Run failed", _why_red(run), ending.error))
     return problems
 
 
+def why_incomplete(run: Run) -> str:
+    return run.ending.stopped + (f" {count(run.not_run, 'test')} never ran." if run.not_run else "")
+
+
 def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+    return f"{number} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def _hook_name(step: Step, worker: str) -> str:
-    name = f"{step.kind} hook {step.name}".rstrip()
-    return f"{name} on {worker}" if worker else name
+def hook_name(hook: RunHook) -> str:
+    name = f"{hook.step.kind} hook {hook.step.name}".rstrip()
+    return f"{name} on {hook.worker}" if hook.worker else name
 
 
 def _why_red(run: Run) -> str:

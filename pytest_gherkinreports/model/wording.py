@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from .evidence import Diff, Error, Exchange, Frame, Statement
 from .results import Failure, Step, Test
+from .run import Run
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 
@@ -22,6 +23,11 @@ def cut(text: str, limit: int) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[len(text) - half :]}"
+
+
+def cut_line(text: str, limit: int) -> str:
+    """As cut(), for a place that has room for one line."""
+    return cut(text, limit).replace("\n", " ")
 
 
 def full_name(test: Test) -> str:
@@ -42,6 +48,10 @@ def name_suffix(test: Test) -> str:
     return (f" [{test.variant}]" if test.variant else "") + (f" ({test.label})" if test.label else "")
 
 
+def labelled_id(test: Test) -> str:
+    return f"{test.node_id} ({test.label})" if test.label else test.node_id
+
+
 def unique(names: Iterable[str]) -> Iterator[str]:
     """The names, with " #2", " #3" and so on after a repeated one. A name never takes another's."""
     names = list(names)
@@ -60,22 +70,27 @@ def unique(names: Iterable[str]) -> Iterator[str]:
         yield numbered
 
 
-def rerun_command(test: Test) -> str:
-    """The shell command that runs this test alone, from the root directory."""
+def rerun_command(run: Run, test: Test) -> str:
+    """The shell command that runs this test alone, from the root directory; none for another runner's."""
+    # A merged run may hold both kinds.
+    if not run.settings.root or (test.scenario and test.node_id == location(test)):
+        return ""
     return f"pytest {shlex.quote(test.selector or test.node_id or '.')}"
+
+
+def location(test: Test) -> str:
+    return f"{test.path}:{test.line}" if test.line else test.path
 
 
 def step_location(test: Test, step: Step) -> str:
     """file:line of a Gherkin step; for any other step, of its test."""
-    if step.gherkin:
-        return f"{step.uri or test.path}:{step.gherkin.line}"
-    return f"{test.path}:{test.line}" if test.line else test.path
+    return f"{step.uri or test.path}:{step.gherkin.line}" if step.gherkin else location(test)
 
 
 def failure_message(failure: Failure) -> str:
     """One line: the step that failed, and how."""
     titles = [step.title for step in failure.path if step.kind != "call"]
-    return ": ".join(filter(None, (" > ".join(titles), failure.error.headline)))
+    return ": ".join(filter(None, (" > ".join(titles).removesuffix(":"), failure.error.headline)))
 
 
 def failure_text(test: Test, failure: Failure) -> str:
@@ -154,4 +169,7 @@ def duration_text(nanoseconds: int) -> str:
     milliseconds = nanoseconds / 1e6
     if milliseconds < 1000:
         return f"{milliseconds:.{0 if milliseconds >= 10 else 1}f} ms"
-    return f"{milliseconds / 1000:.2f} s"
+    if milliseconds < 59_995:
+        return f"{milliseconds / 1000:.2f} s"
+    minutes, seconds = divmod(round(milliseconds / 1000), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

@@ -102,9 +102,10 @@ def read_markdown(path):
 
     rows = parts["index", "index"].split("\n")[3:-1]
     keys = [ranges[row.split()[1]] for row in rows]
-    assert keys == [key for key in parts if key[0] in ("problem", "test")]
+    assert keys == [key for key in parts if key[0] in ("problem", "test", "hook")]
     others = parts.get(("others", "others"), "").count("\n- ")
-    assert len(rows) + others == int(front["tests"]) + int(front["problems"])
+    hooks = sum(kind == "hook" for kind, _ in keys)
+    assert len(rows) - hooks + others == int(front["tests"]) + int(front["problems"])
     return Markdown(front, [(row, parts[key]) for row, key in zip(rows, keys, strict=True)], parts)
 
 

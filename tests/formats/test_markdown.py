@@ -30,6 +30,14 @@ def test_a_failure_is_given_in_full(sample):
     assert (sample.report(".md").parent / link).read_bytes() == PNG
 
 
+def test_a_long_message_is_cut_within_its_index_line(project):
+    project.steps("@step('it says:')\ndef says():\n    raise ValueError('x' * 300)")
+    project.feature("Feature: F\nScenario: S\nThen it says:")
+    project.run("--gherkin-markdown=r.md")
+    ((row, _),) = read_markdown(project.path / "r.md").entries
+    assert re.search(r"`Then it says: ValueError: x+ \[… \d+ characters cut …\] x+`$", row)
+
+
 def test_every_test_in_full_with_a_command_that_reruns_it(project):
     project.steps()
     project.feature("Feature: F\nScenario: Fine\nGiven ok\n| a\\|b |\nScenario: It's `$odd`\nGiven boom")

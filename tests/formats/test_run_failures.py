@@ -55,6 +55,19 @@ def test_every_format_is_red_and_says_why(project, monkeypatch, conftest, step, 
     assert why in project.read("summary.md").lower()
 
 
+def test_a_run_hook_that_passed_keeps_its_attachments(project):
+    project.steps(HOOK.format("before_all").replace("raise ", ""))
+    project.feature("Feature: F\nScenario: S\nGiven ok")
+    project.run("--gherkin-reports=out", "-o", "gherkin_markdown_detail=all")
+
+    ctrf = read_ctrf(project.path / "out/gherkin-report.ctrf.json")
+    (hook,) = ctrf["extra"]["runHooks"]
+    assert project.read(f"out/{hook['attachments'][0]['path']}") == "hook's note"
+    markdown = read_markdown(project.path / "out/gherkin-report.md")
+    assert "hook's note" in markdown.parts["hook", "h1"]
+    assert (ctrf["summary"]["tests"], markdown.front["tests"]) == (1, "1")
+
+
 @pytest.mark.parametrize("reveal", [False, True])
 def test_a_green_run_is_green_and_says_when_masking_was_off(project, monkeypatch, reveal):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(project.path / "summary.md"))

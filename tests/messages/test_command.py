@@ -67,6 +67,11 @@ def test_embed_decides_whether_the_page_stands_alone(folder):
         (b"".join([*LINES[:5], LINES[5][:20] + b"\n", *LINES[6:]]), "bad:6: corrupt line"),
         (b"".join([*LINES[:5], b'{"testCase": 1}\n', *LINES[5:]]), "bad:6: corrupt line"),
         (b"".join([*LINES[:5], b'{"gherkinDocument": [1]}\n', *LINES[5:]]), "bad:6: corrupt message"),
+        (b"".join([*LINES[:5], b"nonsense\n"]), "bad:6: corrupt line"),
+        (
+            b"".join(LINES[:5]) + b'{"gherkinDocument":{"uri":"a","feature":{"location":{"line":"1"}}}}\n',
+            "bad:6: corrupt message: ValidationError: Expected `int`",
+        ),
         (b"".join([*LINES, b"{"]), f"bad:{len(LINES) + 1}: corrupt line"),
         (b"".join([*LINES[:5], LINES[FIRST_RESULT]]), "bad:6: it refers to the attempt"),
         (
@@ -85,9 +90,12 @@ def test_a_bad_input_is_named_with_its_line_and_nothing_is_written(folder, capsy
     assert not (folder / "report.xml").exists()
 
 
-def test_a_stream_cut_in_mid_line_gives_an_interrupted_report(folder, capsys):
+@pytest.mark.parametrize("added_by_an_editor", [b"", b"\r\n\n"])
+def test_a_stream_cut_in_mid_line_gives_an_interrupted_report(folder, capsys, added_by_an_editor):
     whole = reference_path("backgrounds").read_bytes()
-    (folder / "cut.ndjson").write_bytes(whole[: whole.rindex(b'{"testCaseFinished"') + 30])
+    (folder / "cut.ndjson").write_bytes(
+        whole[: whole.rindex(b'{"testCaseFinished"') + 30] + added_by_an_editor
+    )
 
     assert main(["cut.ndjson", "-o", "report.xml", "-o", "again.ndjson"]) == 0
 
@@ -96,6 +104,24 @@ def test_a_stream_cut_in_mid_line_gives_an_interrupted_report(folder, capsys):
     run = load("again.ndjson")
     assert ([test.verdict for test in run.tests], run.not_run) == (["passed"], 1)
     assert "It ends within" in run.ending.stopped
+
+
+def test_a_byte_order_mark_crlf_and_blank_lines_change_nothing(folder):
+    (folder / "saved.ndjson").write_bytes(b"\xef\xbb\xbf" + b"".join(LINES).replace(b"\n", b"\r\n\r\n"))
+    assert main(["saved.ndjson", "-o", "again.ndjson"]) == 0
+    assert load("saved.ndjson") == load("run.ndjson")
+    assert (folder / "again.ndjson").read_bytes() == VERSION_1.read_bytes()
+
+
+@pytest.mark.parametrize("suffix", ["xml", "ctrf.json", "json", "md"])
+def test_only_pytests_tests_get_a_rerun_command(folder, suffix):
+    shutil.copy(reference_path("all-statuses"), "other.ndjson")
+    main(["other.ndjson", "-o", f"alone.{suffix}"])
+    main(["other.ndjson", "run.ndjson", "-o", f"mixed.{suffix}"])
+    alone, mixed = ((folder / f"{name}.{suffix}").read_text(encoding="utf-8") for name in ("alone", "mixed"))
+    assert "all-statuses.feature" in alone
+    assert "pytest samples/" not in alone + mixed
+    assert "pytest features/" in mixed
 
 
 def test_a_message_of_a_later_protocol_is_passed_over(folder):
@@ -114,6 +140,8 @@ def test_a_message_of_a_later_protocol_is_passed_over(folder):
         ("run.ndjson linked.xml -o a.html", "given twice"),
         ("run.ndjson -o a.html -o a.txt", "give --format"),
         ("run.ndjson -o . --format=html", "is a folder"),
+        ("run.ndjson -o - --format=markdown", "give a file name"),
+        ("run.ndjson -o {feature}.json", "give --format=cucumber-json"),
     ],
 )
 def test_wrong_usage_touches_no_file(folder, capsys, arguments, message):

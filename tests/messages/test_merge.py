@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from pytest_gherkinreports.cli import main
@@ -68,6 +70,12 @@ def test_a_pass_in_one_input_does_not_hide_a_failure_in_another(project, save):
     assert [test.label for test in again.tests] == ["linux", "windows", "mac"]
 
 
+def test_the_timeline_has_one_lane_for_an_input_of_which_only_some_tests_repeat(project, save):
+    main([save("all.ndjson", "pass"), save("one.ndjson", "pass", "features/a.feature::B"), "-o", "r.json"])
+    lanes = json.loads(project.read("r.json"))["timeline"]
+    assert [(lane["worker"], len(lane["spans"])) for lane in lanes] == [("all", 3), ("one", 1)]
+
+
 def test_reruns_become_attempts_in_the_order_given(save):
     first, second = save("first.ndjson", "fail"), save("second.ndjson", "pass", "--lf")
 
@@ -104,6 +112,15 @@ def test_a_killed_shard_keeps_the_merge_red(project, save):
     run = merged("killed.ndjson", save("whole.ndjson", "pass"), "--reruns")
     assert run.ending.stopped.startswith("killed: ")
     assert not run.green
+
+
+def test_a_run_killed_before_any_failure_is_made_up_for_by_a_full_rerun_only(project, save):
+    path = project.path / save("killed.ndjson", "pass", "features/a.feature::A", "features/a.feature::B")
+    path.write_bytes(path.read_bytes().rpartition(b'{"testCaseStarted"')[0])
+    assert merged("killed.ndjson", save("whole.ndjson", "pass"), "--reruns").green
+    assert not merged(
+        "killed.ndjson", save("shard.ndjson", "pass", "features/a.feature::C"), "--reruns"
+    ).green
 
 
 def test_results_keep_their_own_steps_when_the_feature_file_changed(project, save):

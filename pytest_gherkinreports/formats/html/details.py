@@ -8,7 +8,8 @@ from typing import Any, TypedDict
 from ...model.evidence import Attachment, Diff, Error, Exchange, Statement
 from ...model.results import Attempt, Match, Step, Test
 from ...model.run import Run
-from ...model.wording import failure_text, rerun_command
+from ...model.wording import rerun_command
+from ..common import attempt_trace
 from .shapes import (
     AttachmentData,
     AttemptData,
@@ -54,12 +55,11 @@ class Details:
 
     def of(self, test: Test) -> TestDetails:
         return {
-            "rerun": rerun_command(test) if self._run.settings.root else "",
+            "rerun": rerun_command(self._run, test),
             "attempts": tuple([self._attempt(test, attempt) for attempt in test.attempts]),
         }
 
     def _attempt(self, test: Test, attempt: Attempt) -> AttemptData:
-        failures = () if attempt.outcome == "passed" else attempt.failures()
         return AttemptData(
             attempt.outcome,
             milliseconds(attempt.start - self._run.start),
@@ -67,7 +67,7 @@ class Details:
             list(map(self.step, attempt.steps)),
             attempt.worker,
             attempt.reason,
-            "\n\n".join([failure_text(test, failure) for failure in failures]),
+            "" if attempt.outcome == "passed" else attempt_trace(test, attempt),
             attempt.properties,
         )
 

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ...model.problems import count, why_incomplete
 from ...model.run import Run
+from ...model.wording import duration_text
 from .shapes import EnvironmentData, ReportData, SummaryData
-from .unscripted import STATUS_WORDS, amount, unscripted
+from .unscripted import STATUS_WORDS, unscripted
 
 _HERE = Path(__file__).parent
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -63,11 +65,11 @@ def _verdict(summary: SummaryData) -> str:
 
 
 def _totals(report: ReportData) -> str:
-    failed, tests = report.summary.counts["failed"], amount(report.summary.total, "test")
+    failed, tests = report.summary.counts["failed"], count(report.summary.total, "test")
     if not failed:
         return tests if report.tests else ""
     causes = sum(bool(cause.failure_class) for cause in report.causes)
-    return f"{failed:,} of {tests} failed" + (f", from {amount(causes, 'cause')}" if causes < failed else "")
+    return f"{failed:,} of {tests} failed" + (f", from {count(causes, 'cause')}" if causes < failed else "")
 
 
 def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str, str]]:
@@ -75,7 +77,7 @@ def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str,
     address = where.ci_url if where.ci_url.startswith(("https://", "http://")) else ""
     build = f"{where.ci_name} #{where.build_number}".removesuffix("#").strip() or (address and "CI")
     facts = [
-        ("Duration", _duration(summary.duration_ms), ""),
+        ("Duration", duration_text(round(summary.duration_ms * 1e6)), ""),
         ("Started", f"{summary.start[:16].replace('T', ' ')} UTC", ""),
         ("Branch", where.branch, ""),
         ("Tag", where.tag, ""),
@@ -86,17 +88,9 @@ def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str,
 
 
 def _banners(run: Run) -> list[tuple[str, str]]:
-    never_ran = f" {amount(run.not_run, 'test')} never ran." if run.not_run else ""
     banners = [
-        (bool(run.ending.stopped), "Incomplete run.", run.ending.stopped + never_ran),
+        (bool(run.ending.stopped), "Incomplete run.", why_incomplete(run)),
         (not run.settings.masked, "Masking is off.", "This report may hold passwords and other secrets."),
         (run.settings.dry_run, "Dry run.", "Steps were matched to their definitions, and none was run."),
     ]
     return [(title, text) for applies, title, text in banners if applies]
-
-
-def _duration(milliseconds: float) -> str:
-    if milliseconds < 59_950:
-        return f"{milliseconds:.0f} ms" if milliseconds < 999.5 else f"{milliseconds / 1000:.1f} s"
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

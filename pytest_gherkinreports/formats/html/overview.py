@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from datetime import UTC, datetime, timedelta
 from pathlib import PureWindowsPath
 
 from ...model.gherkin import Examples, Feature, Rule
 from ...model.problems import run_problems
 from ...model.results import Test
-from ...model.run import Product, Run
-from ...model.wording import full_name, name_suffix, unique
+from ...model.run import Run
+from ...model.wording import full_name, labelled_id, name_suffix, unique
+from ..common import FAILING_OUTCOMES, timestamp
 from .causes import find_causes, first_failure, headline
 from .details import Details, error_data
 from .shapes import (
@@ -28,11 +28,9 @@ from .shapes import (
     milliseconds,
 )
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
 
 def overview(run: Run, details: Details) -> ReportData:
-    ids = unique(f"{test.node_id} ({test.label})" if test.label else test.node_id for test in run.tests)
+    ids = unique(map(labelled_id, run.tests))
     return ReportData(
         format="pytest-gherkinreports",
         version=1,
@@ -57,13 +55,12 @@ def overview(run: Run, details: Details) -> ReportData:
 
 
 def _summary(run: Run) -> SummaryData:
-    start = _EPOCH + timedelta(microseconds=run.start // 1000)
     counts = run.counts()
     # A run that -x stopped has failed; one that stopped with no failed test has no verdict.
     unfinished = counts["interrupted"] or (run.ending.stopped and not counts["failed"])
     return SummaryData(
         verdict="passed" if run.green else "interrupted" if unfinished else "failed",
-        start=start.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        start=timestamp(run.start),
         duration_ms=milliseconds(run.duration),
         total=len(run.tests),
         counts=counts,
@@ -79,10 +76,10 @@ def _environment(run: Run) -> EnvironmentData:
     where = run.environment
     return EnvironmentData(
         PureWindowsPath(run.settings.root).name,  # It knows both separators, whatever system saved the run.
-        _product(where.implementation),
-        _product(where.runtime),
-        _product(where.os),
-        _product(where.cpu),
+        str(where.implementation),
+        str(where.runtime),
+        str(where.os),
+        str(where.cpu),
         where.hostname,
         where.ci_name,
         where.ci_url,
@@ -92,10 +89,6 @@ def _environment(run: Run) -> EnvironmentData:
         where.branch,
         where.tag,
     )
-
-
-def _product(product: Product) -> str:
-    return f"{product.name} {product.version or ''}".strip()
 
 
 def _heading(block: Feature | Rule | Examples) -> HeadingData:
@@ -148,17 +141,15 @@ def _definitions(run: Run) -> list[DefinitionData]:
 
 
 def _timeline(run: Run) -> list[LaneData]:
-    lanes: dict[tuple[str, str], list[SpanData]] = defaultdict(list)
+    lanes: dict[str, list[SpanData]] = defaultdict(list)
     for number, test in enumerate(run.tests):
         for attempt_number, attempt in enumerate(test.attempts):
             if attempt.outcome != "skipped" and test.kind != "collection":
                 start, duration = milliseconds(attempt.start - run.start), milliseconds(attempt.duration)
-                failed = attempt.outcome in ("failed", "error", "interrupted")
-                lanes[test.label, attempt.worker].append(
-                    SpanData(number, attempt_number, start, duration, failed)
-                )
+                failed = attempt.outcome in FAILING_OUTCOMES
+                lanes[attempt.worker].append(SpanData(number, attempt_number, start, duration, failed))
     return [
-        LaneData(worker, label, sorted(lanes[label, worker], key=lambda span: span.start_ms))
-        # By length first, so that gw10 follows gw9.
-        for label, worker in sorted(lanes, key=lambda lane: (lane[0], len(lane[1]), lane[1]))
+        LaneData(worker, sorted(lanes[worker], key=lambda span: span.start_ms))
+        # By input, and then by length, so that gw10 follows gw9.
+        for worker in sorted(lanes, key=lambda name: (name.rpartition("/")[0], len(name), name))
     ]

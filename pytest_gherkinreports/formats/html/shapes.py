@@ -231,7 +231,6 @@ class LaneData(Shape):
     """What one worker ran, in order of time."""
 
     worker: str
-    label: str
     spans: list[SpanData]
 
 

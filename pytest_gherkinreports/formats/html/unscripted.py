@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...model.problems import run_problems
+from ...model.problems import count, run_problems
 from ...model.results import Test
 from ...model.run import Run
-from ...model.wording import cut, error_text, failure_text, full_name
+from ...model.wording import cut, error_text, full_name
+from ..common import attempt_trace
 from .shapes import CauseData
 
 STATUS_WORDS = {
@@ -26,10 +27,6 @@ _LONGEST_TRACE = 4000
 
 Entry = tuple[str, str, str]  # a name, a remark and perhaps a trace
 Card = tuple[str, list[Entry]]  # a heading, and what stands under it
-
-
-def amount(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def unscripted(run: Run, causes: Sequence[CauseData]) -> Iterator[Card]:
@@ -57,15 +54,15 @@ def _failures(tests: Sequence[Test], causes: Sequence[CauseData]) -> Iterator[Ca
             (full_name(test), test.path, _trace(test) if index < traced else "")
             for index, test in enumerate(named)
         ]
-        size = f"{amount(len(cause.tests), 'test')}, {cause.failure_class or 'interrupted'}"
+        size = f"{count(len(cause.tests), 'test')}, {cause.failure_class or 'interrupted'}"
         yield f"{size} · {cause.headline}", entries + _more(len(cause.tests) - len(named))
     if hidden:
-        yield amount(len(hidden), "more cause"), _more(sum(len(cause.tests) for cause in hidden))
+        yield count(len(hidden), "more cause"), _more(sum(len(cause.tests) for cause in hidden))
 
 
 def _more(number: int) -> list[Entry]:
-    return [(f"{amount(number, 'more test')}, listed when the script runs", "", "")] if number else []
+    return [(f"{count(number, 'more test')}, listed when the script runs", "", "")] if number else []
 
 
 def _trace(test: Test) -> str:
-    return cut("\n\n".join(failure_text(test, failure) for failure in test.last.failures()), _LONGEST_TRACE)
+    return cut(attempt_trace(test, test.last), _LONGEST_TRACE)

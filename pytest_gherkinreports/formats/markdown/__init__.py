@@ -9,21 +9,22 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
-from ...model.problems import Problem, run_problems
+from ...model.problems import Problem, hook_name, run_problems
 from ...model.results import VERDICTS, Test
 from ...model.run import Run
-from ...model.wording import cut
+from ...model.wording import cut_line, labelled_id
 from ..common import (
     FAILING_OUTCOMES,
-    MASKING_OFF,
     attempt_class,
     attempt_message,
+    notices,
+    passed_hooks,
     problem_class,
     telling_attempt,
     timestamp,
 )
 from ..sidecars import AttachmentFolder
-from .entries import entry_of_problem, entry_of_test
+from .entries import entry_of_hook, entry_of_problem, entry_of_test
 from .text import MARKER, code, markers, part
 
 FORMAT_VERSION = 1
@@ -60,19 +61,21 @@ def _entries(
 ) -> Iterator[tuple[str, str]]:
     """Each entry, after the summary that the index gives of it."""
     for number, problem in enumerate(problems, 1):
-        facts = (problem.name, problem_class(problem), cut(problem.message, _SUMMARY_LIMIT))
+        facts = (problem.name, problem_class(problem), cut_line(problem.message, _SUMMARY_LIMIT))
         yield " ".join(("problem", *map(code, facts))), entry_of_problem(problem, f"p{number}", folder)
     for number, test in enumerate(tests, 1):
         yield _summary(test), entry_of_test(run, test, f"t{number}", folder)
+    for number, hook in enumerate(passed_hooks(run) if run.settings.markdown_detail == "all" else (), 1):
+        yield f"hook {code(hook_name(hook))}", entry_of_hook(hook, f"h{number}", folder)
 
 
 def _summary(test: Test) -> str:
-    facts = [f"{test.node_id} ({test.label})" if test.label else test.node_id]
+    facts = [labelled_id(test)]
     telling = telling_attempt(test)
     if telling.outcome in FAILING_OUTCOMES:
-        facts += [attempt_class(telling), cut(attempt_message(telling), _SUMMARY_LIMIT)]
+        facts += [attempt_class(telling), cut_line(attempt_message(telling), _SUMMARY_LIMIT)]
     elif telling.reason:
-        facts.append(cut(telling.reason, _SUMMARY_LIMIT))
+        facts.append(cut_line(telling.reason, _SUMMARY_LIMIT))
     return " ".join((test.verdict, *map(code, facts)))
 
 
@@ -85,9 +88,7 @@ def _top(run: Run, problems: int, listed: list[tuple[str, int]], lines_of_others
     """All that stands above the entries. Its own length depends on no line number in it."""
     counts = ", ".join(f"{number} {verdict}" for verdict, number in run.counts().items() if number)
     heading = f"# Test run {'passed' if run.green else 'failed'}: {counts or 'no tests'}"
-    notices = [] if run.settings.masked else [MASKING_OFF]
-    notices += ["This was a dry run: no step ran."] if run.settings.dry_run else []
-    guide = part("summary", "summary", [heading, *notices, _GUIDE]).split("\n")
+    guide = part("summary", "summary", [heading, *notices(run), _GUIDE]).split("\n")
     begin, end = markers("index", "index")
     opening = [begin, "## Index", ""]
 

@@ -1,4 +1,4 @@
-"""One test, or one problem of the run, in full."""
+"""One test, one problem of the run or one run hook, in full."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from textwrap import indent
 
 from ...model.evidence import Attachment
 from ...model.gherkin import GherkinStep
-from ...model.problems import Problem
+from ...model.problems import Problem, hook_name
 from ...model.results import Attempt, Step, Test
-from ...model.run import Run
-from ...model.wording import duration_text, evidence_texts, full_name, rerun_command
-from ..common import attempt_class, attempt_trace, group_name, location, outline, problem_class, problem_text
+from ...model.run import Run, RunHook
+from ...model.wording import duration_text, evidence_texts, full_name, location, rerun_command
+from ..common import attempt_class, attempt_trace, group_name, outline, problem_class, problem_text
 from ..sidecars import AttachmentFolder
 from .text import code, fenced, one_line, part
 
@@ -34,7 +34,7 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
         ("duration", duration_text(last.duration)),
         ("worker", last.worker),
         *(("property", f"{name}={value}") for name, value in last.properties),
-        ("rerun", rerun_command(test) if run.settings.root else ""),
+        ("rerun", rerun_command(run, test)),
     ]
     blocks = [
         f"## {test.verdict}: {code(full_name(test))}",
@@ -57,6 +57,12 @@ def entry_of_problem(problem: Problem, identifier: str, folder: AttachmentFolder
         *_evidence_part([problem.step] if problem.step else [], identifier, folder),
     ]
     return part("problem", identifier, blocks, **{"class": problem_class(problem), "name": problem.name})
+
+
+def entry_of_hook(hook: RunHook, identifier: str, folder: AttachmentFolder) -> str:
+    name = hook_name(hook)
+    blocks = [f"## {hook.step.status}: {code(name)}", *_evidence_part([hook.step], identifier, folder)]
+    return part("hook", identifier, blocks, name=name)
 
 
 def _attempt_parts(

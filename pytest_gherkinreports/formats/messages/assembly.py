@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import msgspec
+
 from ...model.bodies import Body, Spool
 from ...model.documents import Document
 from ...model.gherkin import Scenario
@@ -109,6 +111,7 @@ class Assembly(ABC):
 
     def _document(self, message: dict[str, Any]) -> None:
         document = Document(message, self._sources.pop(message["uri"], ""))
+        msgspec.convert(document.feature.line, int)  # Lines as text would fail only when tests are sorted.
         self._documents[message["uri"]] = document
         self.run.features[message["uri"]] = document.feature
 

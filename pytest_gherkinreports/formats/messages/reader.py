@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -28,6 +29,13 @@ class Saved(NamedTuple):
     complete: bool  # the stream reaches testRunFinished
 
 
+def message_lines(lines: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each line that is not blank, after its number, and without a byte order mark."""
+    for number, line in enumerate(lines, 1):
+        if (message := line.removeprefix(BOM_UTF8)).strip():
+            yield number, message
+
+
 def read(lines: Iterable[bytes], name: str) -> Saved:
     """Reads the lines of a file, with their line ends. A stream that was cut short gives what finished."""
     unknown = Product("unknown")
@@ -36,15 +44,16 @@ def read(lines: Iterable[bytes], name: str) -> Saved:
         Run.begin(Environment(unknown, unknown, unknown, unknown), Settings(), 0)
     )
     began = False
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
+    messages = message_lines(lines)
+    for number, line in messages:
         try:
-            envelope = _decode(line)
+            envelope = _decode(line.strip())
         except ValueError as error:
             if not began:
-                raise BadStream(f"{name}:{number}: not Cucumber Messages: {error}") from None
-            if not line.endswith(b"\n") and not assembly.finished:
+                raise BadStream(f"{name}:{number}: not Cucumber Messages (UTF-8 NDJSON): {error}") from None
+            # An editor or a shell may have ended the line that was cut.
+            is_cut = not line.endswith(b"\n") or ("truncated" in str(error) and not next(messages, None))
+            if is_cut and not assembly.finished:
                 break
             raise BadStream(f"{name}:{number}: corrupt line: {error}") from None
         if not began and envelope == _NO_MESSAGE:

@@ -12,6 +12,7 @@ from ...model.problems import run_problems
 from ...model.results import Attempt, Step, Test, failures_of
 from ...model.run import Run
 from ...model.wording import cut, error_text, failure_message, full_name
+from ..common import by_file, group_name
 
 Attributes = Mapping[str, str | int | bool | Sequence[str] | None]
 
@@ -39,12 +40,8 @@ def record_run(tracer: Tracer, run: Run, parent: Context) -> None:
     inside = set_span_in_context(span, parent)
     for hook in run.run_hooks:
         _record_step(tracer, inside, hook.step, "")
-    files: dict[str, list[Test]] = {}
-    for test in run.tests:
-        files.setdefault(test.path, []).append(test)
-    for path, tests in files.items():
-        feature = run.features.get(path)
-        _record_file(tracer, inside, (feature and feature.name) or path or "collection", tests)
+    for tests in by_file(run.tests).values():
+        _record_file(tracer, inside, group_name(run, tests[0]), tests)
     if not run.green:
         messages = [problem.message for problem in run_problems(run, shown=())]
         span.set_status(StatusCode.ERROR, cut(" ".join(messages), _LONGEST_TEXT))

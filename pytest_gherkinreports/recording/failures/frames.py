@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 import pytest
 
 from ...model.evidence import Frame
-from ...model.wording import cut
+from ...model.wording import cut_line
 
 FRAME_LIMIT = 20
 SOURCE_LINE_LIMIT = 400
@@ -128,8 +128,7 @@ def _excerpt(filename: str, line: int, end: int, root: Path, function: str = "",
     last = max(line, min(end, line + _STATEMENT_LINES - 1))
     linecache.checkcache(filename)
     source = tuple(
-        cut(text.rstrip(), SOURCE_LINE_LIMIT).replace("\n", " ")
-        for text in linecache.getlines(filename)[first - 1 : last]
+        cut_line(text.rstrip(), SOURCE_LINE_LIMIT) for text in linecache.getlines(filename)[first - 1 : last]
     )
     path = Path(filename)
     shown_path = path.relative_to(root) if path.is_relative_to(root) else path

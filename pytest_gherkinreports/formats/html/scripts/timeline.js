@@ -21,8 +21,8 @@ function spanEnd(span) {
   return span.startMs + span.durationMs;
 }
 
-function laneName({ label, worker }) {
-  return [label, worker].filter(Boolean).join(" · ") || "main";
+function laneName({ worker }) {
+  return worker || "main";
 }
 
 function spanLabel(span) {
