@@ -132,10 +132,8 @@ class Bindings:
         row = _rows.get(feature, {}).get(id(callspec.params.get(ROW_FIXTURE))) if callspec else None
         pickle, variant = pickles[0], callspec.id if callspec else ""
         self.bound.add((source.real_path, line))
-        index = (
-            bisect_left(pickles, row.line, key=lambda each: each.scenario.own_line) if row else len(pickles)
-        )
-        if row and index < len(pickles):
+        if row and pickles[0].scenario.own_line <= row.line <= pickles[-1].scenario.own_line:
+            index = bisect_left(pickles, row.line, key=lambda each: each.scenario.own_line)
             pickle, variant = pickles[index], id_without(callspec, ROW_FIXTURE)
             if row.fixtures and isinstance(item, pytest.Function):
                 item.fixturenames = [*item.fixturenames, *row.fixtures]

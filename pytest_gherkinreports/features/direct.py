@@ -40,7 +40,7 @@ class Feature(ModuleWithoutCode):
         if not named and _is_news_fragment(self.path):
             return
         source = self.suite.library.parse(self.path)
-        pickles = self.suite.direct_pickles(source, named)
+        pickles = source.pickles if named else self.suite.project.unbound(source)
         # A file that is wholly bound is read as pytest-bdd reads it.
         if source.lookalikes and (pickles or not source.pickles):
             raise FeatureFileError(*source.lookalikes)

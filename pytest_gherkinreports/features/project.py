@@ -16,9 +16,11 @@ from typing import NamedTuple
 import pytest
 
 from ..internals.modules import is_never_searched, is_test_module
+from ..model.gherkin import Pickle
 from ..steps.modules import STEPS_FOLDER
 from .arguments import is_feature_file
 from .binding_source import ModuleSource
+from .parser import ParsedFeature
 
 _BEHAVE_IMPORT = re.compile(rb"^[ \t]*(?:from|import) +behave\b", re.MULTILINE)
 
@@ -61,9 +63,17 @@ class Project:
         modules = map(ModuleSource, self._test_modules)
         return next((each.path for each in modules if each.mentions or self._binds_indirectly(each)), None)
 
-    def bound_titles(self, real_path: Path) -> set[str | None]:
-        folders = () if real_path.suffix == ".md" else real_path.parents
-        return {title for path in (real_path, *folders) for title in self.bound.titles.get(path, ())}
+    def unbound(self, source: ParsedFeature) -> list[Pickle]:
+        """The scenarios of a file that no module's source binds."""
+        file = source.real_path
+        folders = () if file.suffix == ".md" else file.parents  # scenarios() passes over Markdown.
+        titles = {title for path in (file, *folders) for title in self.bound.titles.get(path, ())}
+        if None in titles:
+            return []
+        # Of the scenarios that share a name, @scenario binds the last.
+        last_lines = {each.scenario.title: each.scenario.line for each in source.pickles}
+        bound = {line for title, line in last_lines.items() if title in titles}
+        return [each for each in source.pickles if each.scenario.line not in bound]
 
     @cached_property
     def bound(self) -> Bound:

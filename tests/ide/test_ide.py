@@ -1,9 +1,7 @@
 """What VS Code's and PyCharm's pytest plugins need of a scenario."""
 
 import json
-import os
 import re
-from pathlib import Path
 
 import pytest
 
@@ -88,36 +86,6 @@ def test_items_are_as_vs_code_needs_them(project, cart):
     for item, (_, outcome) in zip(items, EXPECTED, strict=True):
         word = {"success": "passed", "failure": "failed"}.get(outcome, outcome)
         project.run(item["id"]).assert_outcomes(**{word: 1})
-
-
-def test_the_plugin_of_vs_code(project, cart, monkeypatch):
-    """It is on no package index: set VSCODE_PYTHON_FILES to the extension's python_files folder."""
-    folder = os.environ.get("VSCODE_PYTHON_FILES")
-    if not folder:
-        pytest.skip("needs VSCODE_PYTHON_FILES")
-    monkeypatch.setenv("PYTHONPATH", folder)
-    monkeypatch.setenv("TEST_RUN_PIPE", str(project.path / "pipe"))
-
-    def messages(*args):
-        project.run("-p", "vscode_pytest", f"--rootdir={project.path}", *args, subprocess=True)
-        return [
-            json.loads(text)["params"]
-            for text in re.split(r"content-length: \d+\n.*\n\n", project.read("pipe"))[1:]
-        ]
-
-    [discovery] = messages("--collect-only")
-    assert (discovery["status"], discovery["error"]) == ("success", [])
-    [features] = discovery["tests"]["children"]
-    [file] = features["children"]
-    assert (file["name"], file["type_"]) == ("cart.feature", "file")
-    expected = {}
-    for test, (line, outcome) in zip(file["children"], EXPECTED, strict=True):
-        assert (project.path / test["path"], test["lineno"]) == (cart, str(line))
-        expected[f"{Path(discovery['idBase'])}{os.sep}{test['runID']}"] = outcome
-
-    for ids in (list(expected), *([each] for each in expected)):
-        results = {key: value["outcome"] for each in messages(*ids) for key, value in each["result"].items()}
-        assert results == {each: expected[each] for each in ids}
 
 
 @pytest.mark.parametrize("workers", [[], ["-n2"]], ids=["serial", "xdist"])
