@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Generator
 from importlib import import_module
 from pathlib import Path
@@ -65,3 +66,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
     session.config.stash[PARTS].collected(session)
+
+
+def pytest_unconfigure() -> None:
+    # A conftest file can define parameter types in a run that collects no scenario.
+    if expressions := sys.modules.get(f"{__package__}.steps.expressions"):
+        expressions.end_run()

@@ -17,7 +17,7 @@ from ..model.run import Glue, ParameterType, UnknownParameterType
 from ..options import Options
 from ..paths import relative
 from .definitions import StepDefinition
-from .expressions import Expression, custom_types, end_run, types_of_this_run
+from .expressions import Expression, custom_types, types_of_this_run
 from .hooks import HookDefinition, hook_of
 from .index import Entry
 from .modules import STEPS_FOLDER, import_named, import_steps_folder
@@ -38,7 +38,6 @@ class GlueCode:
         self._folders: dict[Path | None, tuple[Shelf, LentFixtures] | BaseException] = {}
         self._bound_scopes: dict[Node, Scope] = {}
         watch_fixtures(session, self._shelve_fixture)
-        self._config.add_cleanup(end_run)
 
     def scope_of_bound(self, item: pytest.Item) -> Scope:
         parent = item.parent

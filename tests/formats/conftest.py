@@ -10,8 +10,6 @@ from tests.support.fixtures import AMBIENT, PLUGINS
 
 from .sample import FILES
 
-pytest.register_assert_rewrite("tests.formats.checks")
-
 
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):

@@ -238,6 +238,7 @@ def test_by_every_route_of_a_real_run(project):
         f"Feature: {in_a_line}\nScenario: {in_a_line}\nGiven {in_a_line}\n"
         f"Scenario Outline: O\nGiven text <n> in <ending>\nExamples:\n| n | ending |\n{rows}"
     )
-    result = project.run("--gherkin-reports=top/a/b/reports", "--tb=no")
+    # In this process, the lone surrogates would reach our own log, which xdist cannot send.
+    result = project.run("--gherkin-reports=top/a/b/reports", "--tb=no", "-rN", subprocess=True)
     result.assert_outcomes(failed=len(texts) + 1, skipped=len(texts))
     check_reports(project.path / "top", project.path / "top/a/b/reports")

@@ -131,7 +131,9 @@ def test_randomly_shuffles_and_seeds_scenarios(suite):
     suite.feature("Feature: F\n" + "".join(f" Scenario: S{n}\n  Given a draw\n" for n in range(8)))
     _, serial = record(suite, "-p", "randomly", "-p", "no:cacheprovider", "--randomly-seed=1")
     _, parallel = record(suite, "-p", "randomly", "--randomly-seed=1", "-n2")
-    assert list(serial) == list(parallel) != sorted(serial)
+    orders = [test.order for test in serial.values()]
+    assert orders == [test.order for test in parallel.values()] != sorted(orders)
+    assert list(serial) == list(parallel) == sorted(serial)  # Reports keep the order of the file.
     assert verdicts(serial) == {f"S{n}": "passed" for n in range(8)}
     for name, test in serial.items():
         assert gherkin_steps(test)[0].stdout == gherkin_steps(parallel[name])[0].stdout != ""

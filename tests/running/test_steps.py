@@ -177,3 +177,15 @@ def test_a_target_fixture_ends_with_its_attempt(project):
     )
     project.feature(scenario("Given fill", "Then one, the second time"))
     assert project.run("--gherkin-retry=1").parseoutcomes() == {"passed": 1, "rerun": 1}
+
+
+def test_a_parameter_type_is_defined_once_in_a_run_and_anew_in_the_next(project):
+    define = "from pytest_gherkinreports import parameter_type\nparameter_type('shade', 'red|green')\n"
+    project.write("conftest.py", define)
+    assert project.run().ret == pytest.ExitCode.NO_TESTS_COLLECTED
+
+    project.write("conftest.py", f"# moved\n{define}")
+    assert project.run().ret == pytest.ExitCode.NO_TESTS_COLLECTED
+
+    project.write("test_again.py", define)
+    project.run().stdout.fnmatch_lines(["*type {shade} is already defined at *conftest.py:3"])
