@@ -54,7 +54,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    node.config.stash[PARTS].gatherer.connect(node)
+    parts = node.config.stash[PARTS]
+    parts.gatherer.workers.connect(node, parts.keeps_evidence)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -13,14 +13,13 @@ from typing import Any
 import msgspec
 from gherkin.ast_builder import AstBuilder
 from gherkin.errors import CompositeParserException, ParserException
-from gherkin.parser import Parser
 from gherkin.stream.id_generator import IdGenerator
 from gherkin.token_matcher_markdown import GherkinInMarkdownTokenMatcher
 
 from ..internals.bdd import FeatureBuilder, ScenarioTemplate
 from ..internals.bdd import Scenario as BddScenario
 from ..internals.bdd import Step as BddStep
-from ..internals.pickles import PickleCompiler
+from ..internals.gherkin import PickleCompiler, QuickParser
 from ..model.documents import Document
 from ..model.gherkin import GherkinStep, Pickle, StepType
 from ..model.results import SyntaxProblem
@@ -138,7 +137,7 @@ def _parse(source: str, uri: str, ids: _Ids) -> Any:
     __tracebackhide__ = True
     matcher = GherkinInMarkdownTokenMatcher() if uri.endswith(".md") else None
     try:
-        tree: Any = Parser(_Builder(ids)).parse(source, matcher)
+        tree: Any = QuickParser(_Builder(ids)).parse(source, matcher)
     except (CompositeParserException, ParserException) as error:
         errors = getattr(error, "errors", [error])
         raise FeatureFileError(*(_problem(each, source, uri) for each in errors)) from None

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ..internals.bdd import Hooks
-from ..internals.items import replace_phases
+from ..internals.items import locate_cheaply, replace_phases
 from ..internals.tracebacks import hide_machinery
 from ..options import Options
 from ..recording.phases import PLANNED
@@ -37,6 +37,7 @@ class Suite:
         self._glue: GlueCode | None = None
         self.passed_over: set[Path] = set()
         self.binding_modules: set[Path] = set()
+        self._places: dict[object, tuple[str, int | None]] = {}
 
     @cached_property
     def project(self) -> Project:
@@ -62,6 +63,7 @@ class Suite:
         if PLANNED not in item.stash and (plan := self.bindings.plan_of(item)):
             item.stash[PLANNED] = plan
             self.binding_modules.add(item.path)
+            locate_cheaply(item, self._places)
         if PLANNED in item.stash:
             hide_machinery(item)
             if self._options.dry_run:

@@ -55,6 +55,11 @@ def precedence(node: Node) -> list[str]:
     return list(iterparentnodeids(node.nodeid))
 
 
+def has_own_types(parser: Any) -> bool:
+    """Whether a `parse` or `cfparse` step parser was given `extra_types`."""
+    return bool(getattr(parser.parser, "_extra_types", True))
+
+
 def syntax_hint(parser_message: str) -> str:
     """What pytest-bdd says of a syntax error, where it knows the mistake."""
     try:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from types import ModuleType
 from typing import Any, Generic, TypeVar
 
+import pluggy
 import pytest
 from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
 from _pytest.nodeid import NodeId
@@ -20,16 +21,35 @@ from .fixtures import active_values
 class ModuleWithoutCode(pytest.Module):
     """A file that is a Module to pytest, since module-scoped fixtures need one."""
 
+    _hooks: tuple[int, pluggy.HookRelay] | None = None
+
     def _getobj(self) -> ModuleType:
         module = ModuleType(self.path.name.partition(".")[0])
         module.__file__ = str(self.path)
         return module
 
+    def hooks(self) -> pluggy.HookRelay:
+        """`ihook`, which pytest works out anew five times for each test. Only a new conftest changes it."""
+        conftests = len(self.config.pluginmanager._conftest_plugins)
+        if self._hooks is None or self._hooks[0] != conftests:
+            self._hooks = (conftests, self.ihook)
+        return self._hooks[1]
+
 
 class GeneratedFunction(pytest.Function):
     """A test whose `late_fixtures` count for parametrizing, but are set up only when it asks for them."""
 
+    parent: ModuleWithoutCode
     late_fixtures: frozenset[str] = frozenset()
+
+    @property
+    def ihook(self) -> pluggy.HookRelay:
+        return self.parent.hooks()
+
+    @cached_property
+    def location(self) -> tuple[str, int | None, str]:
+        """As pytest's, for a path that is known to be absolute."""
+        return self.session._node_location_to_relpath(self.path), *self.reportinfo()[1:]
 
     def setup(self) -> None:
         for name in self.fixturenames:
@@ -85,8 +105,8 @@ class FunctionMaker(Generic[Generated]):
                 callspec=callspec,
                 fixtureinfo=dataclasses.replace(info, names_closure=list(info.names_closure)),
             )
-            # --last-failed compares parsed ids.
-            item._id = NodeId.parse(f"{self._file.nodeid}::{item.name}")
+            if "[" in item.name:  # --last-failed compares parsed ids.
+                item._id = NodeId.parse(f"{self._file.nodeid}::{item.name}")
             item.late_fixtures = late_closure
             yield item, variant
 
@@ -121,6 +141,15 @@ def add_parameter(item: pytest.Function, name: str, value: object) -> None:
         indices={**callspec.indices, name: 0},
         _arg2scope={**callspec._arg2scope, name: Scope.Function},
     )
+
+
+def locate_cheaply(item: pytest.Item, places: dict[object, tuple[str, int | None]]) -> None:
+    """pytest looks on the disk for each test's source, and all bound tests have the same: pytest-bdd's."""
+    if type(item) is pytest.Function and {"__wrapped__", "place_as"}.isdisjoint(vars(item.obj)):
+        code = item.obj.__code__
+        if code not in places:
+            places[code] = item.location[:2]
+        item.location = (*places[code], item.getmodpath())
 
 
 def replace_phases(item: pytest.Item, run: Callable[[pytest.Item], None]) -> None:

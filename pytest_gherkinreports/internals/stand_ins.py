@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,9 @@ def stand_in_for_pytest_bdd(config: pytest.Config, suite: Callable[[], Suite]) -
         __tracebackhide__ = True
         suite().bindings.execute(scenario, request)
 
+    def caller_path(depth: int = 2) -> str:
+        return sys._getframe(depth).f_code.co_filename  # The original reads the disk for each scenario.
+
     if _scenario.scenario_wrapper_template_registry:
         suite()  # An earlier run in this process has bound scenarios, and their modules stay imported.
     patch = pytest.MonkeyPatch()
@@ -40,3 +44,4 @@ def stand_in_for_pytest_bdd(config: pytest.Config, suite: Callable[[], Suite]) -
     patch.setattr(_scenario, "_get_scenario_decorator", scenario_decorator)
     patch.setattr(_scenario, "collect_example_parametrizations", example_rows)
     patch.setattr(_scenario, "_execute_scenario", execute)
+    patch.setattr(_scenario, "get_caller_module_path", caller_path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import importlib
 import os
 import re
@@ -25,8 +24,10 @@ from _pytest.fixtures import FixtureLookupErrorRepr
 
 from .bdd import STEP_FIXTURE_PREFIX
 
-_PACKAGES = [each.__path__[0] for each in (_pytest, pluggy, pytest_bdd, asyncio, importlib)] + [
-    Path(__file__).parents[1]
+_PACKAGES = [
+    *(each.__path__[0] for each in (_pytest, pluggy, pytest_bdd)),
+    *(Path(importlib.__path__[0]).with_name(name) for name in ("asyncio", "importlib")),
+    Path(__file__).parents[1],
 ]
 _MACHINERY = (*(f"{folder}{os.sep}" for folder in _PACKAGES), "<frozen importlib")
 _STEP_FIXTURES = re.compile(

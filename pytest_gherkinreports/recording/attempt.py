@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
@@ -15,11 +15,13 @@ from ..model.bodies import Spool
 from ..model.results import Step
 from ..model.wording import cut, without_colour
 from .browser.screenshots import capture_failure
-from .event_loop import EventLoop
 from .failures.errors import ErrorDescriber
 from .masking.masker import Masker
 from .outcomes import status_of
 from .printing import PrintTap
+
+if TYPE_CHECKING:
+    from .event_loop import EventLoop
 
 OUTPUT_LIMIT = 100_000  # of each step's stdout, stderr and log
 REASON_LIMIT = 10_000
@@ -68,6 +70,8 @@ class Recording:
 
     @cached_property
     def loop(self) -> EventLoop:
+        from .event_loop import EventLoop  # Most runs need no asyncio, which is slow to import.
+
         return EventLoop(request_of(self.item))
 
     def innermost(self) -> Level:

@@ -5,28 +5,26 @@ from __future__ import annotations
 import sys
 import traceback
 from collections import deque
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import pytest
 
-from ..clock import now
 from ..internals.output import stop_capturing
 from ..model.bodies import Body, Spool
 from ..model.evidence import Error
 from ..model.gherkin import Feature, Pickle
-from ..model.results import Attempt, Outcome, Step, Test
+from ..model.results import Test
 from ..model.run import Environment, Glue, Product, Run, RunHook, Settings
 from ..options import Options
 from ..recording.failures.errors import ErrorDescriber
 from ..recording.masking.masker import Masker
-from ..recording.transport import Collected, Record, Remark, Started, channel_reader
-from ..recording.verdict import close_gaps
+from ..recording.transport import Collected, Record, Remark, Started
 from .ending import cause_of, ending_of
 from .outputs import Outputs
 from .rerun import rerun_arguments
 from .targets import Targets
 from .termination import Terminated, Termination
+from .workers import Workers
 
 
 class Gatherer:
@@ -45,9 +43,7 @@ class Gatherer:
         self.on_termination: Callable[[BaseException], None] | None = None
         self._spool = Spool()
         self._inbox: deque[Record] = deque()
-        self._running: dict[str, Test] = {}  # by worker
-        self._interrupted_workers: set[str] = set()
-        self._node_ids: Sequence[str] = ()
+        self.workers = Workers(self._spool, self._inbox, self.catch_up, masker)
         self._collections: set[str] = set()
         self._selectors: tuple[str, ...] = ()
         self._last_finished = ""
@@ -59,11 +55,6 @@ class Gatherer:
         self._termination = Termination(self._terminated)
         if targets.any:
             self._termination.install()
-
-    def connect(self, worker: Any) -> None:
-        channel = worker.gateway.newchannel()
-        channel.setcallback(channel_reader(self._spool, self._inbox))
-        worker.workerinput["gherkinreports"] = {"channel": channel, "keeps_evidence": self._targets.any}
 
     def store(self, data: bytes) -> Body:
         return self._spool.add(data)
@@ -84,7 +75,7 @@ class Gatherer:
             case Test():
                 self._take_attempt(record)
             case Started(test):
-                self._running[test.last.worker] = test
+                self.workers.began(test)
             case Feature() if record.uri not in run.features:
                 run.features[record.uri] = record
                 stream(lambda writer: writer.feature(record))
@@ -111,51 +102,12 @@ class Gatherer:
                 return
             self._collections.add(record.node_id)
         else:
-            self._running.pop(record.last.worker, None)
+            self.workers.ended(record)
             self._last_finished = record.node_id
-            if record.last.outcome == "interrupted":
-                self._interrupted_workers.add(record.last.worker)
         self.run.add_attempt(record)
         self._outputs.stream(lambda writer: writer.attempt(record))
         if self.on_attempt:
             self.on_attempt(record)
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        self._node_ids = self._node_ids or ids
-
-    def pytest_runtest_logfinish(self) -> None:
-        if self._inbox:
-            self.catch_up()
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # xdist makes this report for a worker that died.
-        if str(report.when) == "???" and not hasattr(report, "worker_id") and hasattr(report, "node"):
-            self.catch_up()
-            worker = report.node.gateway.id
-            if worker in self._interrupted_workers:
-                return  # It has told of its test itself.
-            test = self._running.get(worker) or self._masker.record(self._unannounced(report, worker))
-            error = Error("", f"The worker {worker} crashed while running this test.", "plugin")
-            test.last.retried = not report.failed
-            self._abandon(test, "failed", error)
-
-    def _unannounced(self, report: pytest.TestReport, worker: str) -> Test:
-        attempt = Attempt("failed", now(), 0, [Step("setup"), Step("call"), Step("teardown")], worker)
-        return Test(
-            "plain", report.nodeid, report.location[0], [attempt], self._node_ids.index(report.nodeid)
-        )
-
-    def _abandon(self, test: Test, outcome: Outcome, error: Error) -> None:
-        """Ends a test of which nothing is known but that it began."""
-        attempt = test.last
-        attempt.outcome = outcome
-        if not any(step.kind == "call" for step in attempt.steps):
-            attempt.steps.insert(-1, Step("call"))
-        call = attempt.steps[-2]
-        call.status, call.error, call.duration = "failed", error, max(0, now() - attempt.start)
-        attempt.duration = close_gaps(attempt.steps, attempt.start) - attempt.start
-        self.send(test)
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._cause = cause_of(excinfo.value)
@@ -199,8 +151,7 @@ class Gatherer:
         with self._termination:
             self.catch_up()
             cause = self._cause or str(self._session.shouldfail or self._session.shouldstop or "")
-            for test in list(self._running.values()):
-                self._abandon(test, "interrupted", Error("", "The run stopped while this test was running."))
+            self.workers.abandon_running_tests()
             self._ended = True
             self.run.end(
                 self._masker.record(ending_of(self.run, status, cause, self._error, self._last_finished))

@@ -17,7 +17,7 @@ def step_arguments(
 ) -> tuple[list[object], dict[str, object]]:
     """Those for *args and positional-only parameters, and the rest by name."""
     __tracebackhide__ = True
-    function = found.entry.definition.function
+    function = found.definition.function
     try:
         positional, named = _from_text(found, gherkin.text)
     except Exception as error:
@@ -43,7 +43,7 @@ def step_arguments(
 
 def _from_text(found: Found, text: str) -> tuple[list[object], dict[str, object]]:
     __tracebackhide__ = True
-    definition, values = found.entry.definition, found.captured[1]
+    definition, values = found.definition, found.captured[1]
     function, converters = definition.function, definition.converters
     if definition.positional:
         values = [each.value for each in values]

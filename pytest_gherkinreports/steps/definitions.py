@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import inspect
+import re
 from collections.abc import Callable, Container, Iterable
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import Any
 
 from pytest_bdd import parsers
 
-from ..internals.bdd import RESERVED_ARGUMENTS, StepFunctionContext
-from ..model.results import Argument, Match
+from ..internals.bdd import RESERVED_ARGUMENTS, StepFunctionContext, has_own_types
+from ..model.results import Argument
 from ..model.run import Definition
 from ..paths import relative
 from .expressions import Expression
@@ -22,6 +23,8 @@ from .words import of_expression, of_parse_format, of_regex, words_of
 # The arguments as reports show them, and the parser's values: by name, as a list of
 # cucumber-expressions' arguments, or None where only the parser knows.
 Captured = tuple[tuple[Argument, ...], Any]
+# A `parse` field for anything but text or a number: a date may depend on today, and a[b] gives a dict.
+_UNSTABLE_FIELD = re.compile(r"\{(?!\w*(?::[dfnwS])?\})")
 
 
 class StepDefinition:
@@ -36,7 +39,6 @@ class StepDefinition:
         self.words: frozenset[str] = frozenset()
         self.match: Callable[[str], Captured | None] = self._match_custom
         self._root = root
-        self._last_match: Match | None = None
         # A subclass may match anything, so only these very types are indexed.
         parser_type: object = type(self.parser)
         if parser_type is parsers.string:
@@ -57,11 +59,14 @@ class StepDefinition:
         pattern = str(getattr(regex, "pattern", None) or getattr(self.parser, "name", self.parser))
         return Definition(stable_id(uri, line, self.kind, pattern), pattern, uri, line, regex is not None)
 
-    def recorded_match(self, arguments: tuple[Argument, ...]) -> Match:
-        """A Background step, or one without arguments, matches alike each time. One object serves those."""
-        if self._last_match is None or self._last_match.arguments != arguments:
-            self._last_match = Match(self.record.id, arguments)
-        return self._last_match
+    @cached_property
+    def is_repeatable(self) -> bool:
+        """Matching runs no code of the user's, and gives equal, immutable values for equal texts."""
+        if self.match == self._match_parse:
+            return not (has_own_types(self.parser) or _UNSTABLE_FIELD.search(self.parser.name))
+        if self.positional:  # Its transformers run only when the step does.
+            return not self.parser.unknown_types()
+        return self.match != self._match_custom
 
     def is_same_function(self, other: StepDefinition) -> bool:
         """Also true of a module that was imported under two names."""

@@ -77,7 +77,7 @@ class StepRunner:
     def run_step(self, step: Step, kinds: Kinds, bdd_step: BddStep | None = None) -> None:
         __tracebackhide__ = True
         found = self._find(step, kinds, bdd_step)
-        definition = found.entry.definition
+        definition = found.definition
         if self._heard and bdd_step:
             self._call_with_hooks(step, found, bdd_step)
         else:

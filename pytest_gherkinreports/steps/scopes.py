@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from ..model.results import Match
 from .definitions import Captured, StepDefinition
@@ -13,6 +13,19 @@ from .index import Entry, Index
 from .words import words_of
 
 Result = TypeVar("Result")
+_REMEMBERED_TEXTS = 1000
+
+
+class Found:
+    """A definition that matches a text."""
+
+    __slots__ = ("captured", "definition", "entry", "match")
+
+    def __init__(self, entry: Entry, captured: Captured) -> None:
+        self.entry = entry
+        self.definition = entry.definition
+        self.captured = captured
+        self.match = Match(entry.definition.record.id, captured[0])
 
 
 class Shelf:
@@ -22,10 +35,12 @@ class Shelf:
         self.entries: list[Entry] = []
         self.hooks: list[HookDefinition] = []
         self._index: Index | None = None
+        self._remembered: dict[tuple[str | None, str], list[Found]] = {}
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self._index = None
+        self._remembered.clear()
         self.__dict__.pop("takes_fixtures", None)
 
     @cached_property
@@ -37,18 +52,23 @@ class Shelf:
             self._index = Index(self.entries)
         return self._index.candidates(words)
 
-
-class Found(NamedTuple):
-    entry: Entry
-    captured: Captured
-
-    @property
-    def definition(self) -> StepDefinition:
-        return self.entry.definition
-
-    @property
-    def match(self) -> Match:
-        return self.entry.definition.recorded_match(self.captured[0])
+    def find(self, kind: str | None, text: str) -> list[Found]:
+        """Many steps come again and again, those of a Background above all."""
+        if (known := self._remembered.get((kind, text))) is not None:
+            return known
+        found = []
+        repeatable = True
+        for entry in self.candidates(words_of(text)):
+            definition = entry.definition
+            if kind is None or definition.kind in (kind, None):
+                repeatable &= definition.is_repeatable
+                if captured := definition.match(text):
+                    found.append(Found(entry, captured))
+        if repeatable:
+            if len(self._remembered) >= _REMEMBERED_TEXTS:
+                self._remembered.clear()
+            self._remembered[kind, text] = found
+        return found
 
 
 class Scope:
@@ -62,16 +82,11 @@ class Scope:
 
     def find(self, kind: str | None, text: str) -> list[Found]:
         """The definition to run, followed by any others that make the step ambiguous."""
-        words = words_of(text)
         for tier in self._tiers:
-            found = [
-                Found(entry, captured)
-                for shelf in tier
-                if shelf.entries
-                for entry in shelf.candidates(words)
-                if (kind is None or entry.definition.kind in (kind, None))
-                and (captured := entry.definition.match(text))
-            ]
+            found: list[Found] = []
+            for shelf in tier:
+                if shelf.entries:
+                    found += shelf.find(kind, text)
             if found:
                 return found if len(found) == 1 else self._contenders(found)
         return []

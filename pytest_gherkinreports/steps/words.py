@@ -7,6 +7,7 @@ definition, so whatever is in doubt counts as a gap.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 GAP = "\0"  # stands for any text, the empty one too
 _WORD = re.compile(r"\w+")
@@ -30,6 +31,7 @@ _EXPRESSION_CHOICE = re.compile(r"\S*/\S*")
 _EXPRESSION_HOLE = re.compile(r"\{[^}]*\}|\([^)]*\)")
 
 
+@lru_cache(maxsize=1)  # Each shelf asks for the same step in turn.
 def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(_fold(text)))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import threading
 from collections.abc import Awaitable, Generator
 from concurrent.futures import Future
@@ -82,6 +81,8 @@ def _capture(step: Step, page: Page, name: str, *, of_failure: bool) -> Awaitabl
         step.note(f"No screenshot{at} could be taken: {reason}")
 
     async def take_async() -> None:
+        import asyncio
+
         try:
             # Playwright's own limit never fires for a page that belongs to another event loop.
             async with asyncio.timeout(WAIT_SECONDS + 1):
@@ -104,6 +105,8 @@ def _capture(step: Step, page: Page, name: str, *, of_failure: bool) -> Awaitabl
 
 
 def _in_task() -> bool:
+    import asyncio
+
     # A running loop proves nothing: Playwright's sync API leaves one behind.
     with suppress(RuntimeError):
         return asyncio.current_task() is not None

@@ -1,4 +1,4 @@
-"""gherkin-official's pickle compiler, with placeholders that are plain text."""
+"""gherkin-official's parser and pickle compiler, each with one method replaced."""
 
 from __future__ import annotations
 
@@ -6,7 +6,14 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from gherkin.parser import Parser
 from gherkin.pickles.compiler import Compiler
+
+
+class QuickParser(Parser):
+    def match_token(self, state: int, token: Any, context: Any) -> Any:
+        # The original builds a table of all its states for each line.
+        return getattr(self, f"match_token_at_{state}")(token, context)
 
 
 class PickleCompiler(Compiler):

@@ -1,0 +1,87 @@
+"""xdist's workers: a channel to each, and a result for the test of one that will send none."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pytest
+
+from ..clock import now
+from ..model.bodies import Spool
+from ..model.evidence import Error
+from ..model.results import Attempt, Outcome, Step, Test
+from ..recording.masking.masker import Masker
+from ..recording.transport import Record, channel_reader
+from ..recording.verdict import close_gaps
+
+
+class Workers:
+    """It becomes a plugin with the first worker, so that a serial run pays for none of its hooks."""
+
+    def __init__(
+        self, spool: Spool, inbox: deque[Record], catch_up: Callable[[], None], masker: Masker
+    ) -> None:
+        self._spool = spool
+        self._inbox = inbox
+        self._catch_up = catch_up
+        self._masker = masker
+        self._running: dict[str, Test] = {}  # by worker
+        self._interrupted: set[str] = set()
+        self._node_ids: Sequence[str] = ()
+
+    def connect(self, worker: Any, keeps_evidence: bool) -> None:
+        if not worker.config.pluginmanager.is_registered(self):
+            worker.config.pluginmanager.register(self, "gherkinreports-workers")
+        channel = worker.gateway.newchannel()
+        channel.setcallback(channel_reader(self._spool, self._inbox))
+        worker.workerinput["gherkinreports"] = {"channel": channel, "keeps_evidence": keeps_evidence}
+
+    def began(self, test: Test) -> None:
+        self._running[test.last.worker] = test
+
+    def ended(self, test: Test) -> None:
+        self._running.pop(test.last.worker, None)
+        if test.last.outcome == "interrupted":
+            self._interrupted.add(test.last.worker)
+
+    def abandon_running_tests(self) -> None:
+        for test in list(self._running.values()):
+            self._abandon(test, "interrupted", Error("", "The run stopped while this test was running."))
+
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        self._node_ids = self._node_ids or ids
+
+    def pytest_runtest_logfinish(self) -> None:
+        self._catch_up()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        # xdist makes this report for a worker that died.
+        if str(report.when) == "???" and not hasattr(report, "worker_id") and hasattr(report, "node"):
+            self._catch_up()
+            worker = report.node.gateway.id
+            if worker in self._interrupted:
+                return  # It has told of its test itself.
+            test = self._running.get(worker) or self._masker.record(self._unannounced(report, worker))
+            error = Error("", f"The worker {worker} crashed while running this test.", "plugin")
+            test.last.retried = not report.failed
+            self._abandon(test, "failed", error)
+
+    def _unannounced(self, report: pytest.TestReport, worker: str) -> Test:
+        attempt = Attempt("failed", now(), 0, [Step("setup"), Step("call"), Step("teardown")], worker)
+        return Test(
+            "plain", report.nodeid, report.location[0], [attempt], self._node_ids.index(report.nodeid)
+        )
+
+    def _abandon(self, test: Test, outcome: Outcome, error: Error) -> None:
+        """Ends a test of which nothing is known but that it began."""
+        attempt = test.last
+        attempt.outcome = outcome
+        if not any(step.kind == "call" for step in attempt.steps):
+            attempt.steps.insert(-1, Step("call"))
+        call = attempt.steps[-2]
+        call.status, call.error, call.duration = "failed", error, max(0, now() - attempt.start)
+        attempt.duration = close_gaps(attempt.steps, attempt.start) - attempt.start
+        self._inbox.append(test)
+        self._catch_up()
