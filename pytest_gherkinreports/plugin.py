@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from .features.arguments import is_feature_file, split_selector
-from .internals.stand_ins import stand_in_for_pytest_bdd
+from .internals.stand_ins import speed_up_step_decorators, stand_in_for_pytest_bdd
 from .options import add_options, read_options
 from .parts import PARTS, Parts
 from .reporting.targets import TARGETS, Targets, claim_targets
@@ -31,6 +31,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     # pytest finds the first conftest files by these paths, and "cart.feature:12" is none.
     known.file_or_dir = [split_selector(argument).collect for argument in known.file_or_dir]
     early_config.stash[TARGETS] = claim_targets(early_config, known)
+    speed_up_step_decorators(early_config)
     if known.gherkin_evidence or early_config.getini("gherkin_evidence"):
         # This early, since a conftest file may open a database connection as it loads.
         early_config.add_cleanup(import_module(".recording.evidence", __package__).install())

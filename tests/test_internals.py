@@ -54,6 +54,7 @@ PRIVATE_NAMES = [
     "pytest_bdd.scenario:iterparentnodeids",
     "pytest_bdd.scenario:scenario_wrapper_template_registry",
     "pytest_bdd.steps:StepNamePrefix.step_def",
+    "pytest_bdd.steps:find_unique_name",
     "pytest_bdd.steps:step_function_context_registry",
     "pytest_bdd.types:STEP_TYPE_BY_PARSER_KEYWORD",
     "pytest_bdd.utils:registry_get_safe",

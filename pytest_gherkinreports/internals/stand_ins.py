@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,20 @@ if TYPE_CHECKING:
 # The package exports a function named `scenario`, which hides the module.
 _scenario: Any = import_module("pytest_bdd.scenario")
 _feature = import_module("pytest_bdd.feature")
+_steps: Any = import_module("pytest_bdd.steps")
 _make_decorator = _scenario._get_scenario_decorator
+_find_unique_name = _steps.find_unique_name
+
+
+def speed_up_step_decorators(config: pytest.Config) -> None:
+    """pytest-bdd copies all the names of a module for each step that it defines."""
+
+    def find_unique_name(name: str, seen: Collection[str]) -> Any:
+        return _find_unique_name(name, seen) if name in seen else name
+
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    patch.setattr(_steps, "find_unique_name", find_unique_name)
 
 
 def stand_in_for_pytest_bdd(config: pytest.Config, suite: Callable[[], Suite]) -> None:

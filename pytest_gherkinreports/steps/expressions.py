@@ -111,10 +111,11 @@ class Expression(StepParser):
         __tracebackhide__ = True
         self.regex = source if isinstance(source, re.Pattern) else None
         super().__init__(source if isinstance(source, str) else source.pattern)
+        self._is_plain = not self.regex and _PLAIN.fullmatch(self.name) is not None
         self._compiled: Any = None
         # Compiling waits until the expression is needed, as it is slow and its types may come later.
         # A syntax error should show at the definition, though.
-        if not self.regex and not _PLAIN.fullmatch(self.name):
+        if not (self.regex or self._is_plain):
             _check_syntax(self.name)
 
     def type_names(self) -> list[str]:
@@ -145,7 +146,11 @@ class Expression(StepParser):
         from cucumber_expressions.expression import CucumberExpression
         from cucumber_expressions.regular_expression import RegularExpression
 
+        from ..internals.expressions import PlainExpression
+
         compiler: Any = RegularExpression if self.regex else CucumberExpression
+        if self._is_plain:
+            compiler = PlainExpression
         return compiler(self.regex or self.name, registry())
 
     def is_matching(self, name: str) -> bool:

@@ -127,8 +127,9 @@ def compare(cases, rounds):
     # The first round compiles the suite's Python files, and does not count.
     medians = [statistics.median(case.seconds[1:]) for case in cases]
     for case, seconds in zip(cases, medians, strict=True):
-        memory = max(case.megabytes[1:])
-        print(f"| {case.name} | {seconds:.2f} | {seconds / medians[0]:.2f} | {memory:.0f} |", flush=True)
+        spread = f"{min(case.seconds[1:]):.1f}–{max(case.seconds[1:]):.1f}"
+        figures = (f"{seconds:.2f}", spread, f"{seconds / medians[0]:.2f}", f"{max(case.megabytes[1:]):.0f}")
+        print(f"| {case.name} | {' | '.join(figures)} |", flush=True)
 
 
 def main():
@@ -139,7 +140,7 @@ def main():
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"unknown group: {', '.join(sorted(unknown))}")
     for group in arguments.groups or GROUPS:
-        print(f"\n| {group} | CPU s | Ratio | Peak MB |\n|---|--:|--:|--:|")
+        print(f"\n| {group} | CPU s | Range | Ratio | Peak MB |\n|---|--:|--:|--:|--:|")
         for cases in GROUPS[group]:
             compare(list(cases), arguments.rounds)
 

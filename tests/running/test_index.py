@@ -4,13 +4,15 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from cucumber_expressions.expression import CucumberExpression
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest_bdd import parsers
 
 from pytest_gherkinreports.internals.bdd import StepFunctionContext
+from pytest_gherkinreports.internals.expressions import PlainExpression
 from pytest_gherkinreports.steps.definitions import StepDefinition
-from pytest_gherkinreports.steps.expressions import expression
+from pytest_gherkinreports.steps.expressions import expression, registry
 from pytest_gherkinreports.steps.index import Entry
 from pytest_gherkinreports.steps.scopes import Scope, Shelf
 from pytest_gherkinreports.steps.words import words_of
@@ -105,7 +107,7 @@ def test_indexed_lookup_equals_trying_every_definition(rng):
         context = StepFunctionContext(None, lambda: None, parser)
         shelf.add(Entry(StepDefinition(context, Path.cwd()), (rank, 0)))
     scope = Scope([[shelf]], bound=True, fails_ambiguous=False)
-    for text in texts:
+    for text in texts * 2:  # The second time, the answer may be a remembered one.
         matching = [parser for parser in made if parser.is_matching(text)]
         candidates = [entry.definition.parser for entry in shelf.candidates(words_of(text))]
         assert [parser.name for parser in matching if parser not in candidates] == [], text
@@ -121,3 +123,53 @@ def test_definitions_that_share_their_first_words_are_told_apart():
             )
             shelf.add(Entry(StepDefinition(context, Path.cwd()), (number, 0)))
         assert len(shelf.candidates(words_of("the user has 3 of kind17"))) == 1
+
+
+PLAIN = {each: each for each in ("a", " ", "é", ".", "[", "]", "^", "$", "|", "*", '"')} | {
+    "{int}": "-7",
+    "{float}": "1.5",
+    "{string}": "'a b'",
+    "{word}": "it",
+    "{}": "a b",
+}
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from(list(PLAIN)), max_size=8))
+def test_a_plain_expression_is_what_the_library_makes_of_it(pieces):
+    def reading(kind):
+        compiled = kind("".join(pieces), registry())
+        found = compiled.match("".join(PLAIN[each] for each in pieces))
+        return compiled.regexp, [(each.group.start, each.group.values, each.value) for each in found]
+
+    assert reading(PlainExpression) == reading(CucumberExpression)
+
+
+def test_a_repeated_step_gets_fresh_arguments(project):
+    project.steps("""
+        import itertools
+        from pytest_gherkinreports import expression, parameter_type
+
+        numbers, expected = itertools.count(), itertools.count()
+        parameter_type("basket", "basket", lambda text: [])
+
+        @step(parsers.parse("ticket {ticket:d}", extra_types={"d": lambda text: next(numbers)}))
+        def own_type(ticket):
+            assert ticket == next(expected)
+
+        @step(parsers.parse("the {order[item]} is taken"))
+        def nested_field(order):
+            assert order.pop("item") == "tea"
+
+        @step(expression("a {basket} is filled"))
+        def transformed(basket):
+            basket.append("tea")
+            assert basket == ["tea"]
+
+        @step(parsers.re("(?P<basket>.+) is filled too"), converters={"basket": str.split})
+        def converted(basket):
+            assert basket.pop() == "this"
+    """)
+    steps = ["ticket x", "the tea is taken", "a basket is filled", "this is filled too"] * 2
+    project.feature("Feature: F\n  Scenario: S\n" + "".join(f"    Given {each}\n" for each in steps))
+    project.run().assert_outcomes(passed=1)
