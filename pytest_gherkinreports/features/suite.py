@@ -56,7 +56,6 @@ class Suite:
             return None
         file = Feature.from_parent(parent, path=path)
         file.suite = self
-        hide_machinery(file)
         return file
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
@@ -64,10 +63,9 @@ class Suite:
             item.stash[PLANNED] = plan
             self.binding_modules.add(item.path)
             locate_cheaply(item, self._places)
-        if PLANNED in item.stash:
             hide_machinery(item)
-            if self._options.dry_run:
-                replace_phases(item, dry_run)
+        if self._options.dry_run and PLANNED in item.stash:
+            replace_phases(item, dry_run)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:

@@ -16,11 +16,13 @@ from _pytest.python import CallSpec, FunctionDefinition
 from _pytest.scope import Scope
 
 from .fixtures import active_values
+from .tracebacks import users_frames
 
 
 class ModuleWithoutCode(pytest.Module):
     """A file that is a Module to pytest, since module-scoped fixtures need one."""
 
+    _traceback_filter = users_frames
     _hooks: tuple[int, pluggy.HookRelay] | None = None
 
     def _getobj(self) -> ModuleType:
@@ -39,6 +41,7 @@ class ModuleWithoutCode(pytest.Module):
 class GeneratedFunction(pytest.Function):
     """A test whose `late_fixtures` count for parametrizing, but are set up only when it asks for them."""
 
+    _traceback_filter = users_frames
     parent: ModuleWithoutCode
     late_fixtures: frozenset[str] = frozenset()
 

@@ -23,6 +23,7 @@ from _pytest._code.code import (
 from _pytest.fixtures import FixtureLookupErrorRepr
 
 from .bdd import STEP_FIXTURE_PREFIX
+from .fixtures import Node
 
 _PACKAGES = [
     *(each.__path__[0] for each in (_pytest, pluggy, pytest_bdd)),
@@ -35,14 +36,15 @@ _STEP_FIXTURES = re.compile(
 )
 
 
-def hide_machinery(node: pytest.Item | pytest.Collector) -> None:
-    """Makes the node's tracebacks show only the user's frames, unless --full-trace is given."""
-    node._traceback_filter = MethodType(_users_frames, node.config)  # type: ignore[method-assign]
+def hide_machinery(item: pytest.Item) -> None:
+    """For an item whose class is not ours."""
+    item._traceback_filter = MethodType(users_frames, item)  # type: ignore[method-assign]
 
 
-def _users_frames(config: pytest.Config, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:
+def users_frames(node: Node, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:
+    """A node's `_traceback_filter`. pytest does not ask it when --full-trace is given."""
     frames = excinfo.traceback.filter(excinfo).filter(lambda each: not str(each.path).startswith(_MACHINERY))
-    if config.getoption("tbstyle", "auto") == "auto" and len(frames) > 2:
+    if node.config.getoption("tbstyle", "auto") == "auto" and len(frames) > 2:
         return Traceback([frames[0], *(each.with_repr_style("short") for each in frames[1:-1]), frames[-1]])
     return frames
 

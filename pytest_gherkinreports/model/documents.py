@@ -6,9 +6,19 @@ from collections.abc import Iterable, Mapping
 from textwrap import dedent
 from typing import Any
 
-import msgspec
-
-from .gherkin import Background, DocString, Examples, Feature, GherkinStep, Pickle, Row, Rule, Scenario, Tag
+from .gherkin import (
+    Background,
+    DocString,
+    Examples,
+    Feature,
+    GherkinStep,
+    Pickle,
+    Row,
+    Rule,
+    Scenario,
+    Tag,
+    pack,
+)
 
 Node = Mapping[str, Any]
 
@@ -32,7 +42,7 @@ class Document:
             language=node.get("language", "en"),
             tags=self._read_tags(node),
             source=source,
-            document=msgspec.json.encode(document),
+            packed_document=pack(document),
         )
         self._index(node.get("children", ()), None)
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import zlib
+from functools import lru_cache
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 StepType = Literal["Context", "Action", "Outcome", "Unknown"]
 
@@ -29,7 +31,19 @@ class Feature(Part):
     language: str
     tags: tuple[Tag, ...]
     source: str
-    document: bytes  # the gherkinDocument message, as JSON
+    packed_document: bytes  # Unpacked, it is four times the size of the source.
+
+    @property
+    def document(self) -> bytes:
+        """The gherkinDocument message, as JSON."""
+        return _unpack(self.packed_document)
+
+
+_unpack = lru_cache(maxsize=8)(zlib.decompress)
+
+
+def pack(document: object) -> bytes:
+    return zlib.compress(json.encode(document), level=1)
 
 
 class Rule(Part):

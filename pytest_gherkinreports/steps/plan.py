@@ -67,7 +67,7 @@ class Plan:
         for step, gherkin, kinds in with_kinds(steps):
             if not step.start and (found := guarded(self.find, kinds, gherkin.text)) is not None:
                 step.matches = tuple(
-                    each.match for each in (found if self.scope.fails_ambiguous else found[:1])
+                    each.matches[0] for each in (found if self.scope.fails_ambiguous else found[:1])
                 )
                 unrun.append((step, kinds, found))
         return unrun

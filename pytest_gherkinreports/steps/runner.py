@@ -99,7 +99,7 @@ class StepRunner:
             if not found:
                 self.fire("step_func_lookup_error", step=bdd_step, exception=refusal)
             raise refusal
-        step.matches = (found[0].match,)
+        step.matches = found[0].matches
         return found[0]
 
     def _call_with_hooks(self, step: Step, found: Found, bdd_step: BddStep) -> None:
@@ -115,7 +115,7 @@ class StepRunner:
             text = self._text(step, bdd_step)
             if step.gherkin is not before:
                 found = Found(found.entry, definition.match(text) or ((), found.captured[1]))
-                step.matches = (found.match,)
+                step.matches = found.matches
             assert step.gherkin is not None
             positional, named = step_arguments(found, step.gherkin, bdd_step, self.request)
             given["step_func_args"] = named

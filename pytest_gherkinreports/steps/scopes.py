@@ -19,13 +19,13 @@ _REMEMBERED_TEXTS = 1000
 class Found:
     """A definition that matches a text."""
 
-    __slots__ = ("captured", "definition", "entry", "match")
+    __slots__ = ("captured", "definition", "entry", "matches")
 
     def __init__(self, entry: Entry, captured: Captured) -> None:
         self.entry = entry
         self.definition = entry.definition
         self.captured = captured
-        self.match = Match(entry.definition.record.id, captured[0])
+        self.matches = (Match(entry.definition.record.id, captured[0]),)  # shared by the steps it serves
 
 
 class Shelf:

@@ -28,7 +28,7 @@ def objection(plan: Plan, step: Step, kinds: Kinds, found: list[Found]) -> Excep
         return None
     elif plan.scope.fails_ambiguous:
         found = sorted(found, key=lambda each: (each.definition.record.uri, each.definition.record.line))
-        step.matches = tuple(each.match for each in found)
+        step.matches = tuple(each.matches[0] for each in found)
         error = AmbiguousStepError(f'{len(found)} definitions match "{step.title}":{_listing(found)}')
     else:
         step.note(f"{PICKED_NOTE}{_listing(found)}")

@@ -1,6 +1,6 @@
 """Measures the runners side by side: python tests/benchmarks/run.py [GROUP...]
 
-It needs Linux or macOS, behave, pytest-xdist, and for cucumber-js `npm ci` in tests/node.
+It needs Linux or macOS, the dependency group `benchmark`, and for cucumber-js `npm ci` in tests/node.
 """
 
 import argparse

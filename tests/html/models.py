@@ -15,6 +15,7 @@ from pytest_gherkinreports.model.gherkin import (
     Rule,
     Scenario,
     Tag,
+    pack,
 )
 from pytest_gherkinreports.model.results import Argument, Attempt, Match, Step, Test
 from pytest_gherkinreports.model.run import (
@@ -40,7 +41,7 @@ def run_of(tests, **settings):
         run.tests.append(test)
         if test.scenario:
             name = test.path.removesuffix(".feature").title()
-            run.features[test.path] = Feature(test.path, "Feature", name, "", 1, "en", (), "", b"{}")
+            run.features[test.path] = Feature(test.path, "Feature", name, "", 1, "en", (), "", pack({}))
     run.definitions = {
         str(n): Definition(str(n), f"part {n} is {{int}}", "steps.py", n + 1) for n in range(8)
     }
@@ -164,7 +165,7 @@ def run_with_text_everywhere(text):
     run = run_of([test])
     run.settings.root = text("project").replace("/", "")
     feature = text("feature keyword"), text("feature"), text("feature about")
-    run.features[path] = Feature(path, *feature, 1, "en", tags, "", b"{}")
+    run.features[path] = Feature(path, *feature, 1, "en", tags, "", pack({}))
     run.definitions = {"1": Definition("1", text("pattern"), text("definition file"), 1)}
     run.hooks = {"1": Hook("1", "before", text("hook file"), 1)}
     run.run_hooks = [RunHook(Step("after_all", "failed", name=text("run hook"), error=cause))]

@@ -118,23 +118,26 @@ def _test(test: Test, id_: str) -> TestData:
 
 
 def _definitions(run: Run) -> list[DefinitionData]:
-    calls: dict[str, list[tuple[int, int]]] = defaultdict(list)
+    # For each definition, the duration of each call and the number of its test.
+    calls: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for number, test in enumerate(run.tests):
         steps = [step for attempt in test.attempts for step in attempt.steps]
         for step in steps:
             if step.children:
                 steps.extend(step.children)
             if len(step.matches) == 1 and step.status != "skipped":
-                calls[step.matches[0].definition_id].append((step.duration, number))
+                durations, tests = calls[step.matches[0].definition_id]
+                durations.append(step.duration)
+                tests.append(number)
     definitions = []
     for id_, definition in run.definitions.items():
-        timed = calls[id_]
-        longest, slowest_test = max(timed, default=(0, None))
-        total = milliseconds(sum([duration for duration, _ in timed]))
+        durations, tests = calls[id_]
+        longest, slowest_test = max(zip(durations, tests, strict=True), default=(0, None))
+        total = milliseconds(sum(durations))
         location = definition.location if definition.uri else ""
         definitions.append(
             DefinitionData(
-                definition.pattern, location, len(timed), total, milliseconds(longest), slowest_test
+                definition.pattern, location, len(durations), total, milliseconds(longest), slowest_test
             )
         )
     return definitions

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ...model.evidence import Attachment
-from ...model.gherkin import Part
+from ...model.gherkin import Feature, Part
 from .credentials import Credentials, readings
 from .names import SecretNames
 from .needles import Needles, Span
@@ -123,7 +123,8 @@ class Masker:
     def _is_clean(self, part: Part) -> bool:
         """Most records are, and one look at all their strings together tells."""
         try:
-            data = self._encode(part)
+            # A cell's text is in the document without Gherkin's escapes.
+            data = self._encode((part.source, part.document) if isinstance(part, Feature) else part)
         except (UnicodeEncodeError, OverflowError, TypeError):
             return False  # a lone surrogate, or an attachment's Body
         if self._reveal:

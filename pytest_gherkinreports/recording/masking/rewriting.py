@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...model.bodies import Spool
 from ...model.evidence import Attachment, Change, Diff, Error, Frame
-from ...model.gherkin import Feature, Part, Pickle
+from ...model.gherkin import Feature, Part, Pickle, pack
 from ...model.results import Argument, Step, Test
 
 P = TypeVar("P", bound=Part)
@@ -74,8 +74,8 @@ class Rewriter:
             elif isinstance(part, Attachment) and field == "body":
                 data = self._editor.edited_body(part)
                 new = old if data is None else self._spool.add(data)
-            elif kind is Feature and field == "document":
-                new = self._document(old)
+            elif kind is Feature and field == "packed_document":
+                new = self._document(part)
             else:
                 is_key = field in _KEYS or f"{kind.__name__}.{field}" in _KEYS
                 new = self._value(old, "key" if is_key else style)
@@ -105,10 +105,10 @@ class Rewriter:
     def _text(self, text: str, style: Style, name: str = "") -> str:
         return edited(text, self._editor.edits(text, style, name))
 
-    def _document(self, document: bytes) -> bytes:
-        old = msgspec.json.decode(document)
+    def _document(self, feature: Any) -> Any:
+        old = msgspec.json.decode(feature.document)
         new = self._node(old)
-        return document if new == old else msgspec.json.encode(new)
+        return feature.packed_document if new == old else pack(new)
 
     def _node(self, node: Any) -> Any:
         if isinstance(node, dict):
