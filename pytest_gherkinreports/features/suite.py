@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import gc
+from functools import cached_property, partial
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,7 @@ class Suite:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
         self._options = options
+        _collect_garbage_less_often(config)
         self.library = Library(config.rootpath, options.encoding)
         self.bdd_hooks = Hooks(config)
         self.markers = Markers(config, self.bdd_hooks)
@@ -109,6 +111,14 @@ class Suite:
             )
             if hooks:
                 self._config.pluginmanager.register(RunHooks(list(hooks), recorder))
+
+
+def _collect_garbage_less_often(config: pytest.Config) -> None:
+    """As often as Python 3.13 does. pytest keeps nearly all that it makes, so most passes free nothing."""
+    first, *older = thresholds = gc.get_threshold()
+    if first == 700:  # the default before 3.13
+        gc.set_threshold(2000, *older)
+        config.add_cleanup(partial(gc.set_threshold, *thresholds))
 
 
 def _place(plan: Plan) -> tuple[Path, int]:

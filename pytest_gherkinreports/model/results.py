@@ -85,6 +85,11 @@ class Step(Part):
     def failing(self) -> bool:
         return self.status in FAILING_STATUSES
 
+    @property
+    def is_bare(self) -> bool:
+        """It has its status, times, text and match, and nothing else. Most steps of a large run are."""
+        return self == Step(self.kind, self.status, self.start, self.duration, self.gherkin, self.matches)
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes += (text,)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 import traceback
@@ -55,18 +54,6 @@ class LiveMessages:
             return self._path.exists() and os.path.samestat(os.fstat(self._file.fileno()), self._path.stat())
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Writers make no cycles, and a pass over all that pytest holds by now takes as long as a report."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Outputs:
     def __init__(self, config: pytest.Config, targets: Targets, run: Run) -> None:
         self._config = config
@@ -82,7 +69,7 @@ class Outputs:
         targets = self._targets
         for name, path in targets.files:
             title = f"{FORMATS[name].description} report" if name in FORMATS else "step usage"
-            with self._loud_failure(f"the {title} {path}", path), _collector_paused():
+            with self._loud_failure(f"the {title} {path}", path):
                 self._write_file(name, path)
                 if path.parent != targets.folder:
                     self._name(title, path)

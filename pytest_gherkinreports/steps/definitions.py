@@ -25,6 +25,7 @@ from .words import of_expression, of_parse_format, of_regex, words_of
 Captured = tuple[tuple[Argument, ...], Any]
 # A `parse` field for anything but text or a number: a date may depend on today, and a[b] gives a dict.
 _UNSTABLE_FIELD = re.compile(r"\{(?!\w*(?::[dfnwS])?\})")
+_PLAIN_FIELD = re.compile(r"\{([a-zA-Z]\w*)(:d)?\}")
 
 
 class StepDefinition:
@@ -101,10 +102,28 @@ class StepDefinition:
 
     def _match_parse(self, text: str) -> Captured | None:
         try:
-            result = self.parser.parser.parse(text)
+            parsed = self.parser.parser.parse(text, evaluate_result=False)
+            return parsed and (self._read_plain_fields(parsed.match) or _evaluate(parsed, text))
         except ValueError:  # To pytest-bdd, a type that refuses its text means no match.
             return None
-        return None if result is None else (_arguments(text, sorted(result.spans.values())), result.named)
+
+    def _read_plain_fields(self, found: re.Match[str]) -> Captured | None:
+        """`parse` takes longer over its result than over the match, even for plain text and digits."""
+        if self._number_fields is None:
+            return None
+        values: dict[str, Any] = found.groupdict()
+        for name in self._number_fields:
+            if not values[name].isdigit():
+                return None
+            values[name] = int(values[name])
+        return _arguments(found.string, found.regs[1:]), values
+
+    @cached_property
+    def _number_fields(self) -> list[str] | None:
+        """The {name:d} fields of a format whose other fields are all {name}."""
+        fields = _PLAIN_FIELD.findall(self.parser.name)
+        is_plain = self.is_repeatable and len(dict(fields)) == self.parser.name.count("{")
+        return [name for name, is_number in fields if is_number] if is_plain else None
 
     def _match_regex(self, text: str) -> Captured | None:
         found = self.parser.regex.fullmatch(text)
@@ -112,6 +131,11 @@ class StepDefinition:
 
     def _match_custom(self, text: str) -> Captured | None:
         return ((), None) if self.parser.is_matching(text) else None
+
+
+def _evaluate(parsed: Any, text: str) -> Captured:
+    result = parsed.evaluate_result()
+    return _arguments(text, sorted(result.spans.values())), result.named
 
 
 def _arguments(text: str, spans: Iterable[tuple[int, int]]) -> tuple[Argument, ...]:

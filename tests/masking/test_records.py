@@ -26,9 +26,9 @@ def masker():
     return Masker([], reveal=False)
 
 
-def parse():
-    parsed = {**Parser().parse(SOURCE), "uri": "shop.feature"}
-    document = Document(parsed, SOURCE)
+def parse(source=SOURCE):
+    parsed = {**Parser().parse(source), "uri": "shop.feature"}
+    document = Document(parsed, source)
     return document.feature, [document.pickle(each) for each in Compiler().compile(parsed)]
 
 
@@ -70,6 +70,25 @@ def test_the_document_keeps_its_structure_and_ids(masker):
     assert json.loads(masked.document) == json.loads(feature.document.replace(b"Tr0ub4dor", b"***"))
     assert "Tr0ub4dor" not in masked.source
     assert masked.uri == "shop.feature"
+
+
+@pytest.mark.parametrize(
+    ("secret", "lines"),
+    [
+        ("Tr0ub4dor", "Background: Tr0ub4dor\nGiven a\nScenario: S\nGiven b"),
+        ("Tr0ub4dor", "Scenario: S\nGiven a <Tr0ub4dor>\nExamples:\n| Tr0ub4dor |\n| 1 |"),
+        ("Tr0ub4dor|3", "Scenario: S\nGiven a\n| Tr0ub4dor\\|3 |"),
+        ("Tr0ub4dor\nhorse", 'Scenario: S\nGiven a\n  """\n  Tr0ub4dor\n  horse\n  """'),
+    ],
+    ids=["background", "placeholder", "escaped cell", "indented doc string"],
+)
+def test_a_secret_is_found_in_any_part_of_a_step_that_passed_quietly(masker, secret, lines):
+    mask(secret)
+    feature, (pickle,) = parse(f"Feature: F\n{lines}\n")
+    test = ran(*(Step("step", "passed", gherkin=each) for each in pickle.steps), scenario=pickle.scenario)
+    assert b"Tr0ub4dor" in msgspec.json.encode(test)
+    assert b"Tr0ub4dor" not in msgspec.json.encode(masker.record(test))
+    assert b"Tr0ub4dor" not in masker.record(feature).document
 
 
 def test_words_of_the_model_are_no_secrets(masker):

@@ -28,6 +28,7 @@ LITERALS = {
 PARSE = {
     "{x}": ["a", "a b"],
     "{:d}": ["7"],
+    "{n:d}": ["7", "007", "-7", "0x1f"],
     "{y:w}": ["it"],
     "{{": ["{"],
     "}}": ["}"],
@@ -112,6 +113,9 @@ def test_indexed_lookup_equals_trying_every_definition(rng):
         candidates = [entry.definition.parser for entry in shelf.candidates(words_of(text))]
         assert [parser.name for parser in matching if parser not in candidates] == [], text
         assert [found.definition.parser for found in scope.find(None, text)[:1]] == matching[-1:]
+        for found in shelf.find(None, text):
+            if not found.definition.positional:
+                assert found.captured[1] == found.definition.parser.parse_arguments(text)
 
 
 def test_definitions_that_share_their_first_words_are_told_apart():

@@ -164,8 +164,7 @@ class MessagesWriter:
             status, start, duration = step.status, step.start, step.duration
             end = start + duration
             add(Envelope(StepStarted(started_id, planned.id, Time(start // SECOND, start % SECOND))))
-            bare = Step(step.kind, status, start, duration, step.gherkin, step.matches, step.hook_id)
-            if (status == "passed" or status == "skipped") and step == bare and not step.hook_id:
+            if (status == "passed" or status == "skipped") and step.is_bare:
                 outcome = Result(STATUSES[status], Time(duration // SECOND, duration % SECOND))
             else:
                 told_apart.setdefault(position, step)

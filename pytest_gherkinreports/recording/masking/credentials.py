@@ -28,6 +28,7 @@ _SEPARATOR = (
     r"""|(?P<blank> )"""  # a command line
     r"""|(?P<element>>))"""
 )
+_ANY_SEPARATOR = re.compile(r"[:=']|earer |</|--")
 _SCHEME = r"(?i:bearer|basic|digest|token|negotiate|ntlm|oauth|api-?key|aws4-hmac-sha256) +"
 _TOKEN = r"[\w.~+/=:|-]*[\w/=-]"
 _URL_PASSWORD = (
@@ -100,7 +101,7 @@ class Credentials:
             yield from _secret_parts(name, value, 0, len(value))
 
     def find(self, text: str, *, is_code: bool = False) -> Iterator[Span]:
-        if not re.search(r"[:=']|earer |</|--", text):
+        if not _ANY_SEPARATOR.search(text):
             return
         yield from _url_passwords(text)
         lowered = text.replace("İ", "i").lower()  # İ alone grows when lowered, and would shift positions

@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from ...model.evidence import Attachment
 from ...model.gherkin import Feature, Part
+from ...model.results import Test
 from .credentials import Credentials, readings
 from .names import SecretNames
 from .needles import Needles, Span
@@ -85,7 +87,7 @@ class Masker:
 
     def edits(self, text: str, style: Style, name: str = "") -> list[Edit]:
         spans = [] if self._reveal or style == "key" else self._spans(text, style, name)
-        edits = _replacing(text, spans)
+        edits = _replacing(text, spans) if spans else []
         if not text.isascii():
             lone = re.finditer("[\ud800-\udfff]", text)
             edits = sorted([*edits, *((*each.span(), ascii(each[0])[1:-1]) for each in lone)])
@@ -123,8 +125,7 @@ class Masker:
     def _is_clean(self, part: Part) -> bool:
         """Most records are, and one look at all their strings together tells."""
         try:
-            # A cell's text is in the document without Gherkin's escapes.
-            data = self._encode((part.source, part.document) if isinstance(part, Feature) else part)
+            data = self._encode(_texts_of(part))
         except (UnicodeEncodeError, OverflowError, TypeError):
             return False  # a lone surrogate, or an attachment's Body
         if self._reveal:
@@ -142,6 +143,8 @@ class Masker:
         spans = list(self._credentials.find(text, is_code=style == "code"))
         if name:
             spans += self._credentials.in_value(name, text)
+        if not (spans or self._known.values or self._found.values):
+            return spans
         for written in {text[start:end] for start, end in spans}:
             for value in readings(written.strip("'\"")):
                 self._found.add(value)
@@ -149,6 +152,23 @@ class Masker:
             if needles.values:
                 spans += needles.find(text, in_failure=style == "failure")
         return _merged(spans)
+
+
+def _texts_of(part: Part) -> object:
+    """All the strings of the part, with fewer of the field names and ids that make up most of it."""
+    if isinstance(part, Feature):
+        # The document holds pieces of the source, but without escapes and the indent of doc strings.
+        differs = any(sign in part.source for sign in ("\\", '"""', "```"))
+        return part.uri, part.source, part.description, differs and part.document
+    if not (isinstance(part, Test) and part.scenario and len(part.attempts) == 1):
+        return part
+    texts: list[object] = [replace(part, attempts=[replace(part.last, steps=[])])]
+    for step in part.last.steps:
+        if not step.is_bare:
+            texts.append(step)
+        elif gherkin := step.gherkin:  # Its arguments are stretches of its text.
+            texts += gherkin.text, gherkin.template, gherkin.background, gherkin.table, gherkin.doc_string
+    return texts
 
 
 def _replacing(text: str, spans: Iterable[Span]) -> list[Edit]:
