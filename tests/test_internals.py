@@ -6,8 +6,10 @@ from operator import attrgetter
 from pathlib import Path
 
 import pytest
+from pytest_bdd import parsers
 
 import pytest_gherkinreports
+from pytest_gherkinreports.internals.bdd import has_default_options
 
 SOURCE = Path(pytest_gherkinreports.__file__).parent
 
@@ -89,6 +91,11 @@ def test_a_private_name_is_still_there(name):
 @pytest.mark.parametrize("path", PRIVATE_ATTRIBUTES)
 def test_a_private_attribute_is_still_there(request, path):
     assert attrgetter(path)(request) is not None
+
+
+def test_the_options_of_a_parse_format_are_still_there():
+    assert has_default_options(parsers.parse("{a}"))
+    assert not has_default_options(parsers.parse("{a}", case_sensitive=True))
 
 
 def test_the_captured_streams_are_still_there(project):

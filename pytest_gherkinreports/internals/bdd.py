@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import re
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
@@ -55,9 +56,10 @@ def precedence(node: Node) -> list[str]:
     return list(iterparentnodeids(node.nodeid))
 
 
-def has_own_types(parser: Any) -> bool:
-    """Whether a `parse` or `cfparse` step parser was given `extra_types`."""
-    return bool(getattr(parser.parser, "_extra_types", True))
+def has_default_options(step_parser: Any) -> bool:
+    """Whether a `parse` or `cfparse` step parser has neither `extra_types` nor `case_sensitive`."""
+    settings = vars(step_parser.parser)
+    return settings.get("_extra_types") == {} and bool(settings.get("_re_flags", 0) & re.IGNORECASE)
 
 
 def syntax_hint(parser_message: str) -> str:

@@ -82,6 +82,12 @@ def request_of(item: pytest.Item | None) -> pytest.FixtureRequest | None:
     return getattr(item, "_request", None) or None
 
 
+def hand_over_request(item: pytest.Item) -> None:
+    """pytest would make a new fixture definition for it, which takes as long as a step."""
+    if isinstance(item, pytest.Function) and item._request and "request" in item.fixturenames:
+        item.funcargs["request"] = item._request
+
+
 def active_values(request: pytest.FixtureRequest) -> dict[str, object]:
     """The fixtures that a test has got so far, oldest first."""
     results = {name: each.cached_result for name, each in request._fixture_defs.items()}

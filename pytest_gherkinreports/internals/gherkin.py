@@ -1,4 +1,4 @@
-"""gherkin-official's parser and pickle compiler, each with one method replaced."""
+"""gherkin-official's parser made quicker, and its pickle compiler with placeholders that are plain text."""
 
 from __future__ import annotations
 
@@ -8,12 +8,29 @@ from typing import Any
 
 from gherkin.parser import Parser
 from gherkin.pickles.compiler import Compiler
+from gherkin.token_matcher import TokenMatcher
 
 
 class QuickParser(Parser):
+    _after_step = False
+
     def match_token(self, state: int, token: Any, context: Any) -> Any:
+        # Most lines are a step after a step, which leaves the state as it is.
+        matcher = context.token_matcher
+        if (
+            self._after_step
+            and type(matcher) is TokenMatcher
+            and token.line
+            and matcher.match_StepLine(token)
+        ):
+            self.end_rule(context, "Step")
+            self.start_rule(context, "Step")
+            self.build(context, token)
+            return state
         # The original builds a table of all its states for each line.
-        return getattr(self, f"match_token_at_{state}")(token, context)
+        state = getattr(self, f"match_token_at_{state}")(token, context)
+        self._after_step = getattr(token, "matched_type", None) == "StepLine"
+        return state
 
 
 class PickleCompiler(Compiler):

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterable
 import pytest
 
 from ..features.positions import selector_of
+from ..internals.fixtures import hand_over_request
 from ..internals.tracebacks import lead_with
 from ..model.gherkin import Feature
 from ..model.results import Attempt, Step, Test
@@ -92,6 +93,8 @@ class Recorder:
         if self._recording and self._recording.reports:  # A plugin retries without saying so.
             self._finish(retried=True)
         recording = self._recording or self._begin(item)
+        if recording.plan:
+            hand_over_request(item)
         return (yield from _phase(recording, "setup"))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -137,6 +137,8 @@ class Gatherer:
             self._end(status)
         finally:
             self._termination.uninstall()
+        # Freed now, the results are spared the four passes of the garbage collector that end a pytest run.
+        del self.run, self._outputs
 
     def _terminated(self, cause: Terminated) -> None:
         self._cause = str(cause)

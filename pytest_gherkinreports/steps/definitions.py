@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import hashlib
 import inspect
-import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from pytest_bdd import parsers
 
-from ..internals.bdd import RESERVED_ARGUMENTS, StepFunctionContext, has_own_types
+from ..internals.bdd import RESERVED_ARGUMENTS, StepFunctionContext
 from ..model.results import Argument
 from ..model.run import Definition
 from ..paths import relative
 from .expressions import Expression
 from .functions import UserFunction
+from .parse_formats import ParseFormat, arguments_at
 from .words import of_expression, of_parse_format, of_regex, words_of
 
 # The arguments as reports show them, and the parser's values: by name, as a list of
 # cucumber-expressions' arguments, or None where only the parser knows.
 Captured = tuple[tuple[Argument, ...], Any]
-# A `parse` field for anything but text or a number: a date may depend on today, and a[b] gives a dict.
-_UNSTABLE_FIELD = re.compile(r"\{(?!\w*(?::[dfnwS])?\})")
-_PLAIN_FIELD = re.compile(r"\{([a-zA-Z]\w*)(:d)?\}")
 
 
 class StepDefinition:
@@ -40,12 +37,14 @@ class StepDefinition:
         self.words: frozenset[str] = frozenset()
         self.match: Callable[[str], Captured | None] = self._match_custom
         self._root = root
+        self._format: ParseFormat | None = None
         # A subclass may match anything, so only these very types are indexed.
         parser_type: object = type(self.parser)
         if parser_type is parsers.string:
             self.match, self.words = self._match_string, words_of(str(self.parser.name))
         elif parser_type in (parsers.parse, parsers.cfparse):
-            self.match, self.words = self._match_parse, of_parse_format(self.parser.name)
+            self._format = ParseFormat(self.parser)
+            self.match, self.words = self._format.match, of_parse_format(self.parser.name)
         elif parser_type is parsers.re:
             self.match, self.words = self._match_regex, of_regex(self.parser.regex)
         elif parser_type is Expression:
@@ -63,8 +62,8 @@ class StepDefinition:
     @cached_property
     def is_repeatable(self) -> bool:
         """Matching runs no code of the user's, and gives equal, immutable values for equal texts."""
-        if self.match == self._match_parse:
-            return not (has_own_types(self.parser) or _UNSTABLE_FIELD.search(self.parser.name))
+        if self._format:
+            return self._format.is_repeatable
         if self.positional:  # Its transformers run only when the step does.
             return not self.parser.unknown_types()
         return self.match != self._match_custom
@@ -79,16 +78,16 @@ class StepDefinition:
         if self.positional:
             count = self.parser.argument_count()
             return self._unfilled(self.function.leading[:count])
-        if self.match == self._match_parse:
-            return self._unfilled([name.partition("[")[0] for name in self.parser.parser.named_fields])
+        if self._format:
+            return self._unfilled(self._format.field_names)
         if self.match == self._match_regex:
             return self._unfilled(self.parser.regex.groupindex)
         return self._unfilled(()) if self.match == self._match_string else None
 
     def fixtures_for(self, text: str) -> tuple[str, ...] | None:
         """None if the text does not match. This is for collection, so no type of the user's converts it."""
-        if self.match == self._match_parse:
-            return self.fixtures if self.parser.parser.parse(text, evaluate_result=False) else None
+        if self._format:
+            return self.fixtures if self._format.fits(text) else None
         if not self.match(text):
             return None
         return self._unfilled(self.parser.parse_arguments(text)) if self.fixtures is None else self.fixtures
@@ -100,46 +99,12 @@ class StepDefinition:
     def _match_string(self, text: str) -> Captured | None:
         return ((), {}) if text == self.parser.name else None
 
-    def _match_parse(self, text: str) -> Captured | None:
-        try:
-            parsed = self.parser.parser.parse(text, evaluate_result=False)
-            return parsed and (self._read_plain_fields(parsed.match) or _evaluate(parsed, text))
-        except ValueError:  # To pytest-bdd, a type that refuses its text means no match.
-            return None
-
-    def _read_plain_fields(self, found: re.Match[str]) -> Captured | None:
-        """`parse` takes longer over its result than over the match, even for plain text and digits."""
-        if self._number_fields is None:
-            return None
-        values: dict[str, Any] = found.groupdict()
-        for name in self._number_fields:
-            if not values[name].isdigit():
-                return None
-            values[name] = int(values[name])
-        return _arguments(found.string, found.regs[1:]), values
-
-    @cached_property
-    def _number_fields(self) -> list[str] | None:
-        """The {name:d} fields of a format whose other fields are all {name}."""
-        fields = _PLAIN_FIELD.findall(self.parser.name)
-        is_plain = self.is_repeatable and len(dict(fields)) == self.parser.name.count("{")
-        return [name for name, is_number in fields if is_number] if is_plain else None
-
     def _match_regex(self, text: str) -> Captured | None:
         found = self.parser.regex.fullmatch(text)
-        return found and (_arguments(text, found.regs[1:]), found.groupdict())
+        return found and (arguments_at(text, found.regs[1:]), found.groupdict())
 
     def _match_custom(self, text: str) -> Captured | None:
         return ((), None) if self.parser.is_matching(text) else None
-
-
-def _evaluate(parsed: Any, text: str) -> Captured:
-    result = parsed.evaluate_result()
-    return _arguments(text, sorted(result.spans.values())), result.named
-
-
-def _arguments(text: str, spans: Iterable[tuple[int, int]]) -> tuple[Argument, ...]:
-    return tuple([Argument(text[start:end], start) if start >= 0 else Argument() for start, end in spans])
 
 
 def source_of(function: Callable[..., object]) -> tuple[str, int]:

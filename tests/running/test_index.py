@@ -76,6 +76,7 @@ STYLES = [
     (parsers.string, {}),
     (parsers.parse, PARSE),
     (parsers.cfparse, PARSE),
+    (lambda pattern: parsers.parse(pattern, case_sensitive=True), PARSE),
     (parsers.re, REGEX),
     (lambda pattern: parsers.re(pattern, re.IGNORECASE), REGEX),
     (lambda pattern: parsers.re(pattern, re.VERBOSE), REGEX),
@@ -112,10 +113,12 @@ def test_indexed_lookup_equals_trying_every_definition(rng):
         matching = [parser for parser in made if parser.is_matching(text)]
         candidates = [entry.definition.parser for entry in shelf.candidates(words_of(text))]
         assert [parser.name for parser in matching if parser not in candidates] == [], text
+        assert len(shelf.find(None, text)) == len(matching)
         assert [found.definition.parser for found in scope.find(None, text)[:1]] == matching[-1:]
         for found in shelf.find(None, text):
             if not found.definition.positional:
                 assert found.captured[1] == found.definition.parser.parse_arguments(text)
+            assert all(text.startswith(each.value, each.start) for each in found.captured[0] if each.value)
 
 
 def test_definitions_that_share_their_first_words_are_told_apart():
