@@ -11,8 +11,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .formats import FORMATS
-from .formats.files import PER_FEATURE, clear, is_per_feature, publish, replacing
+from .formats import FORMATS, PER_FEATURE
+from .formats.files import clear, is_per_feature, publish, replacing
 from .formats.messages.reader import BadStream, Saved, message_lines, read
 from .model.merge import merge
 from .model.run import Run

@@ -22,8 +22,8 @@ from ..internals.bdd import Step as BddStep
 from ..internals.gherkin import PickleCompiler, QuickParser
 from ..model.documents import Document
 from ..model.gherkin import GherkinStep, Pickle, StepType
+from ..model.paths import relative
 from ..model.results import SyntaxProblem
-from ..paths import relative
 from .errors import FeatureFileError
 from .lookalikes import lookalikes, odd_character
 

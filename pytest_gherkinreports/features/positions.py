@@ -6,7 +6,7 @@ from collections.abc import Generator
 
 import pytest
 
-from ..paths import relative
+from ..model.paths import relative
 
 POSITION = pytest.StashKey[int]()
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..model.gherkin import Pickle
+from ..model.paths import relative
 from ..model.problems import count
-from ..paths import relative
 from ..recording.transport import Remark
 from .direct import Scenario
 from .errors import FeatureFileError

@@ -27,3 +27,5 @@ FORMATS = {
         Format("json", "html.json_report", ".json", "JSON"),
     )
 }
+
+PER_FEATURE = "{feature}"  # in the path of a Cucumber JSON report: one file for each feature

@@ -117,14 +117,6 @@ def root_of(run: Run) -> Path:
     return Path(run.settings.root or os.getcwd())
 
 
-def relative_path(path: Path, start: Path) -> str:
-    """With forward slashes. It stays absolute where no relative path exists."""
-    try:
-        return Path(os.path.relpath(path, start)).as_posix()
-    except ValueError:  # They are on different Windows drives.
-        return path.as_posix()
-
-
 def group_name(run: Run, test: Test) -> str:
     """The name of a scenario's feature, or else the test's file."""
     feature = run.features.get(test.path)

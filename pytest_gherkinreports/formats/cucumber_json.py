@@ -16,6 +16,7 @@ from ..model.problems import Problem, run_problems
 from ..model.results import Step, Test, failures_of
 from ..model.run import Run
 from ..model.wording import evidence_texts, failure_text, name_suffix, unique, without_colour
+from . import PER_FEATURE
 from .common import (
     FAILING_OUTCOMES,
     MASKING_OFF,
@@ -28,7 +29,7 @@ from .common import (
     timestamp,
     worth_showing,
 )
-from .files import PER_FEATURE, replacing
+from .files import replacing
 from .sidecars import per_feature_manifest, safe_name
 
 Json = dict[str, Any]

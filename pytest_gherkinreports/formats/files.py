@@ -10,13 +10,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from . import FORMATS
+from . import FORMATS, PER_FEATURE
 from .sidecars import remove_sidecars
 
 if TYPE_CHECKING:
     from ..model.run import Run
-
-PER_FEATURE = "{feature}"
 
 
 def is_per_feature(format_name: str, path: Path) -> bool:

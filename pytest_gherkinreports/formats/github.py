@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..model.paths import relative
 from ..model.problems import Problem, count, run_problems
 from ..model.results import Test
 from ..model.run import Run
@@ -20,7 +21,6 @@ from .common import (
     group_name,
     notices,
     problem_text,
-    relative_path,
     root_of,
     telling_attempt,
 )
@@ -171,5 +171,5 @@ def _in_checkout(run: Run, file: str) -> str:
     root = root_of(run).resolve()
     # Inside a container the variable may name a folder of the host.
     if workspace and root.is_relative_to(checkout := Path(workspace).resolve()):
-        return relative_path(root / file, checkout)
+        return relative(root / file, checkout)
     return file

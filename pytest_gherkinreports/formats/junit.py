@@ -14,6 +14,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from ..model.evidence import Attachment
+from ..model.paths import relative
 from ..model.problems import Problem, run_problems
 from ..model.results import Attempt, Step, Test
 from ..model.run import Run
@@ -41,7 +42,6 @@ from .common import (
     outline,
     problem_class,
     problem_text,
-    relative_path,
     root_of,
     timestamp,
 )
@@ -119,7 +119,7 @@ class _Markers:
 
     def of(self, attachments: Iterable[Attachment]) -> list[str]:
         files = map(self._folder.save, attachments)
-        paths = (relative_path(file, self._base) if self._base else str(file) for file in files)
+        paths = (relative(file, self._base) if self._base else str(file) for file in files)
         return [f"[[ATTACHMENT|{path}]]" for path in paths]
 
 

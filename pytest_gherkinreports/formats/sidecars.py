@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import FORMATS
+from . import FORMATS, PER_FEATURE
 
 if TYPE_CHECKING:
     from ..model.evidence import Attachment
@@ -74,12 +74,12 @@ class AttachmentFolder:
 
 def per_feature_manifest(template: Path) -> Manifest:
     """The manifest of the files that a path with {feature} stands for."""
-    folder = next(parent for parent in template.parents if "{feature}" not in str(parent))
+    folder = next(parent for parent in template.parents if PER_FEATURE not in str(parent))
     return Manifest(folder, template.relative_to(folder).as_posix())
 
 
 def remove_sidecars(report: Path) -> None:
-    if "{feature}" in str(report):
+    if PER_FEATURE in str(report):
         per_feature_manifest(report).remove_files()
         return
     folder = AttachmentFolder(report)

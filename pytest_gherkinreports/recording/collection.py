@@ -9,8 +9,8 @@ import pytest
 from ..clock import now
 from ..features.errors import FeatureFileError
 from ..model.evidence import Error
+from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
-from ..paths import relative
 from .attempt import Tools
 from .verdict import error_from_text, skip_reason
 

@@ -150,7 +150,7 @@ class TestRecording(Recording):
 
     def steps(self) -> list[Step]:
         setup, call, teardown = self.phases.values()
-        if self.plan and call == Step("call", call.status, call.start, call.duration):
+        if self.plan and call.is_bare:
             return [setup, *self.scenario_steps, teardown]
         return [setup, *self.scenario_steps, call, teardown]
 

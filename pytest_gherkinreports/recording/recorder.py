@@ -10,10 +10,10 @@ from ..features.positions import selector_of
 from ..internals.fixtures import hand_over_request
 from ..internals.tracebacks import lead_with
 from ..model.gherkin import Feature
+from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
 from ..model.run import RunHook
 from ..options import Options
-from ..paths import relative
 from .attempt import Tools
 from .collection import CollectionRecorder
 from .current import recordings

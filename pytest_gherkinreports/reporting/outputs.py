@@ -14,8 +14,8 @@ import pytest
 
 from ..formats import FORMATS
 from ..formats.files import publish, replacing
+from ..model.paths import relative
 from ..model.run import Run
-from ..paths import relative
 from .targets import Targets
 
 if TYPE_CHECKING:

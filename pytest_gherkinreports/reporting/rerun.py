@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from ..model.paths import relative
 from ..model.run import Run
 from ..options import NOTHING_TO_RERUN
-from ..paths import relative
 
 
 def rerun_arguments(run: Run, selectors: Sequence[str], config: pytest.Config) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from ..formats import FORMATS
+from ..formats import FORMATS, PER_FEATURE
 from ..internals.startup import is_xdist_worker, moves_root
 from ..options import DESTINATIONS, NOTHING_TO_RERUN, key_of
 
@@ -132,7 +132,7 @@ def _check(
             raise pytest.UsageError(f"{owner} and --gherkin-{flag} would both write {path}")
     for flag, name, path in asked:
         try:
-            _probe(Path(str(path).replace("{feature}", "feature")) if name == "cucumber-json" else path)
+            _probe(Path(str(path).replace(PER_FEATURE, "feature")) if name == "cucumber-json" else path)
         except OSError as error:
             raise pytest.UsageError(f"--gherkin-{flag}: cannot write {path}: {error.strerror}") from None
 

@@ -12,9 +12,9 @@ from typing import Any
 from pytest_bdd import parsers
 
 from ..internals.bdd import RESERVED_ARGUMENTS, StepFunctionContext
+from ..model.paths import relative
 from ..model.results import Argument
 from ..model.run import Definition
-from ..paths import relative
 from .expressions import Expression
 from .functions import UserFunction
 from .parse_formats import ParseFormat, arguments_at

@@ -13,9 +13,9 @@ import pytest
 
 from ..internals.bdd import StepFunctionContext, precedence, step_context
 from ..internals.fixtures import LentFixtures, Node, fixtures_in, is_in_a_conftest, watch_fixtures
+from ..model.paths import relative
 from ..model.run import Glue, ParameterType, UnknownParameterType
 from ..options import Options
-from ..paths import relative
 from .definitions import StepDefinition
 from .expressions import Expression, custom_types, types_of_this_run
 from .hooks import HookDefinition, hook_of

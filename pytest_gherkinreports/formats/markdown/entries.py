@@ -10,7 +10,7 @@ from ...model.gherkin import GherkinStep
 from ...model.problems import Problem, hook_name
 from ...model.results import Attempt, Step, Test
 from ...model.run import Run, RunHook
-from ...model.wording import duration_text, evidence_texts, full_name, location, rerun_command
+from ...model.wording import duration_text, evidence_texts, full_name, location, rerun_command, step_location
 from ..common import attempt_class, attempt_trace, group_name, outline, problem_class, problem_text
 from ..sidecars import AttachmentFolder
 from .text import code, fenced, one_line, part
@@ -77,7 +77,7 @@ def _attempt_parts(
 
 def _step_lines(run: Run, test: Test, steps: Sequence[Step]) -> Iterator[str]:
     for depth, step in outline(steps):
-        facts = [f"{step.uri or test.path}:{step.gherkin.line}"] if step.gherkin else []
+        facts = [step_location(test, step)] if step.gherkin else []
         facts += [
             definition.location
             for match in step.matches

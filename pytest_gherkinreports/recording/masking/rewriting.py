@@ -74,7 +74,7 @@ class Rewriter:
             elif isinstance(part, Attachment) and field == "body":
                 data = self._editor.edited_body(part)
                 new = old if data is None else self._spool.add(data)
-            elif kind is Feature and field == "packed_document":
+            elif isinstance(part, Feature) and field == "packed_document":
                 new = self._document(part)
             else:
                 is_key = field in _KEYS or f"{kind.__name__}.{field}" in _KEYS
@@ -105,7 +105,7 @@ class Rewriter:
     def _text(self, text: str, style: Style, name: str = "") -> str:
         return edited(text, self._editor.edits(text, style, name))
 
-    def _document(self, feature: Any) -> Any:
+    def _document(self, feature: Feature) -> bytes:
         old = msgspec.json.decode(feature.document)
         new = self._node(old)
         return feature.packed_document if new == old else pack(new)
