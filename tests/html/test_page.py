@@ -279,6 +279,7 @@ def test_the_keyboard(report, expect):
         page.keyboard.press(key)
     page.keyboard.press("Enter")
     expect(page.locator(".test").nth(1)).to_have_attribute("open", "")
+    expect(page.locator(".test").nth(1).locator(".test-head")).to_be_visible()  # It is drawn after opening.
     page.keyboard.press("Tab")
     expect(page.locator(".test").nth(1).locator(".test-head :focus")).to_have_count(1)
 
