@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from .internals.assertions import exempt_from_rewriting
 
 if TYPE_CHECKING:
+    from .collection.calling import call
     from .recording.attachments import attach
     from .recording.browser.screenshots import screenshot
     from .recording.masking.masker import mask
     from .recording.nesting import substep
     from .recording.outcomes import pending
-    from .steps.calling import call
     from .steps.expressions import expression, parameter_type
     from .steps.hooks import after_all, after_scenario, before_all, before_scenario
 
@@ -39,7 +39,7 @@ _MODULES = {
     "attach": ".recording.attachments",
     "before_all": ".steps.hooks",
     "before_scenario": ".steps.hooks",
-    "call": ".steps.calling",
+    "call": ".collection.calling",
     "expression": ".steps.expressions",
     "mask": ".recording.masking.masker",
     "parameter_type": ".steps.expressions",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+from argparse import Namespace
 from typing import Literal, NamedTuple, cast
 
 import pytest
@@ -34,11 +35,28 @@ CHOICES = {
     "html_embed": (("auto", "all", "none"), "which attachments the HTML report holds itself"),
     "markdown_detail": (("failed", "all"), "which tests the Markdown report gives in full"),
 }
+_LISTING_OPTIONS = (
+    "cacheshow",
+    "collectonly",
+    "generate_missing",
+    "help",
+    "markers",
+    "setuponly",
+    "setupplan",
+    "show_fixtures_per_test",
+    "showfixtures",
+    "version",
+)
 _UNITS = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**2, "gi": 1024**3}
 
 
 def key_of(name: str) -> str:
     return "gherkin_" + name.replace("-", "_")
+
+
+def only_lists(option: Namespace) -> bool:
+    """IDEs run these modes all day, with the user's addopts. Tests may look passed in them."""
+    return any(getattr(option, name, None) for name in _LISTING_OPTIONS)
 
 
 def add_options(parser: pytest.Parser) -> None:

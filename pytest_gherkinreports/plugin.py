@@ -10,11 +10,12 @@ from typing import Any
 
 import pytest
 
-from .features.arguments import is_feature_file, split_selector
+from .collection import SUITE
 from .internals.stand_ins import speed_up_step_decorators, stand_in_for_pytest_bdd
 from .options import add_options, read_options
-from .parts import PARTS, Parts
+from .parsing.selectors import is_feature_file, split_selector
 from .reporting.targets import TARGETS, Targets, claim_targets
+from .wiring import WIRING, Wiring
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -43,31 +44,32 @@ def pytest_configure(config: pytest.Config) -> None:
         config.stash[TARGETS] = (
             Targets() if hasattr(config, "workerinput") else claim_targets(config, config.option)
         )
-    parts = config.stash[PARTS] = Parts(config, read_options(config), config.stash[TARGETS])
-    stand_in_for_pytest_bdd(config, lambda: parts.suite)
-    parts.register_requested()
+    wiring = config.stash[WIRING] = Wiring(config, read_options(config), config.stash[TARGETS])
+    config.stash[SUITE] = lambda: wiring.suite
+    stand_in_for_pytest_bdd(config, lambda: wiring.suite.bindings)
+    wiring.register_requested()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
-    session.config.stash[PARTS].start(session)
+    session.config.stash[WIRING].start(session)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    parts = node.config.stash[PARTS]
-    parts.gatherer.workers.connect(node, parts.keeps_evidence)
+    wiring = node.config.stash[WIRING]
+    wiring.gatherer.workers.connect(node, wiring.has_reports)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if is_feature_file(file_path.name):
-        return parent.config.stash[PARTS].suite.collect_file(file_path, parent)
+        return parent.config.stash[WIRING].suite.collect_file(file_path, parent)
     return None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
-    session.config.stash[PARTS].collected(session)
+    session.config.stash[WIRING].collected(session)
 
 
 def pytest_unconfigure() -> None:

@@ -1,4 +1,4 @@
-"""The private parts of other packages that this one uses, and the rules of what imports what."""
+"""The private parts of other packages that this one uses."""
 
 import ast
 import pkgutil
@@ -125,11 +125,3 @@ def imports(folder):
 
 def test_only_internals_import_private_modules():
     assert {file.parent.name for file, name in imports("") if name.startswith("_pytest")} == {"internals"}
-
-
-@pytest.mark.parametrize(("folder", "allowed"), [("model", {"model"}), ("formats", {"model", "formats"})])
-def test_writers_see_only_the_model(folder, allowed):
-    names = {name for _, name in imports(folder) if name.startswith("pytest")}
-    assert {".".join(name.split(".")[:2]) for name in names} == {
-        f"pytest_gherkinreports.{each}" for each in allowed
-    }

@@ -24,7 +24,7 @@ FORMATS = {
         Format("html", "html", ".html", "HTML"),
         Format("markdown", "markdown", ".md", "Markdown"),
         Format("ctrf", "ctrf", ".ctrf.json", "CTRF"),
-        Format("json", "html.json_report", ".json", "JSON"),
+        Format("json", "json_report", ".json", "JSON"),
     )
 }
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..model.paths import relative
 from ..model.problems import Problem, count, run_problems
 from ..model.results import Test
-from ..model.run import Run
+from ..model.run import Run, failure_classes
 from ..model.wording import cut, cut_line, duration_text, evidence_texts, full_name, rerun_command
 from .common import (
     attempt_class,
@@ -93,7 +93,7 @@ def _overview(run: Run) -> str:
     cells["time"] = duration_text(run.duration)
     rows = (cells, ["---:"] * len(cells), map(str, cells.values()))
     blocks = [f"## {result}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
-    if classes := run.failure_classes():
+    if classes := failure_classes(run.tests):
         blocks.append("Failures: " + ", ".join(f"{number} {code(name)}" for name, number in classes.items()))
     return "\n\n".join((*blocks, *notices(run)))
 

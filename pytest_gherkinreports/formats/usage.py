@@ -1,40 +1,21 @@
-"""How often each step definition was used, and how long it took."""
+"""--gherkin-usage: the statistics of the step definitions, as a table or as JSON."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from ..model.run import Definition, Run
+from ..model.run import Run
+from ..model.statistics import StepStatistics, step_statistics
 from ..model.wording import duration_text
 
 
-@dataclass
-class Usage:
-    definition: Definition
-    uses: int = 0  # steps that matched it, run or not
-    calls: int = 0
-    total: int = 0
-
-    @property
-    def mean(self) -> int:
-        return self.total // max(1, self.calls)
-
-
-def usages(run: Run) -> list[Usage]:
-    """The slowest first, by mean time, and the unused last. Of a retried test, the last attempt counts."""
-    found = {key: Usage(definition) for key, definition in run.definitions.items()}
-    for step in (step for test in run.tests for top in test.last.steps for step in top.walk()):
-        for usage in filter(None, (found.get(match.definition_id) for match in step.matches)):
-            usage.uses += 1
-            if step.duration and step.status != "ambiguous":
-                usage.calls += 1
-                usage.total += step.duration
+def usages(run: Run) -> list[StepStatistics]:
+    """The slowest first, by mean time, and the unused last."""
     return sorted(
-        found.values(),
+        step_statistics(run),
         key=lambda each: (not each.uses, -each.mean, each.definition.uri, each.definition.line),
     )
 

@@ -96,7 +96,7 @@ class Hooks:
             name: caller for name in self._NAMES if (caller := _caller(self._config, name, without))
         }
 
-    def heard(self) -> dict[str, pluggy.HookCaller]:
+    def implemented(self) -> dict[str, pluggy.HookCaller]:
         """The scenario and step hooks that someone implements."""
         return {name: caller for name, caller in self._callers.items() if caller.get_hookimpls()}
 

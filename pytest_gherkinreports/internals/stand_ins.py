@@ -5,12 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Collection
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import pytest
-
-if TYPE_CHECKING:
-    from ..features.suite import Suite
 
 # The package exports a function named `scenario`, which hides the module.
 _scenario: Any = import_module("pytest_bdd.scenario")
@@ -18,6 +15,16 @@ _feature = import_module("pytest_bdd.feature")
 _steps: Any = import_module("pytest_bdd.steps")
 _make_decorator = _scenario._get_scenario_decorator
 _find_unique_name = _steps.find_unique_name
+
+
+class StandIn(Protocol):
+    def parser(self, basedir: str, filename: str, encoding: str) -> object: ...
+
+    def decorator(self, bind: Callable[..., Any], template: Any) -> object: ...
+
+    def rows(self, template: Any) -> object: ...
+
+    def execute(self, scenario: Any, request: pytest.FixtureRequest) -> None: ...
 
 
 def speed_up_step_decorators(config: pytest.Config) -> None:
@@ -31,25 +38,25 @@ def speed_up_step_decorators(config: pytest.Config) -> None:
     patch.setattr(_steps, "find_unique_name", find_unique_name)
 
 
-def stand_in_for_pytest_bdd(config: pytest.Config, suite: Callable[[], Suite]) -> None:
+def stand_in_for_pytest_bdd(config: pytest.Config, ours: Callable[[], StandIn]) -> None:
     def feature_parser(basedir: str, filename: str, encoding: str = "utf-8") -> object:
-        return suite().bindings.parser(basedir, filename, encoding)
+        return ours().parser(basedir, filename, encoding)
 
     def scenario_decorator(**binding: Any) -> object:
-        return suite().bindings.decorator(_make_decorator(**binding), binding["templated_scenario"])
+        return ours().decorator(_make_decorator(**binding), binding["templated_scenario"])
 
     def example_rows(template: Any) -> object:
-        return suite().bindings.rows(template)
+        return ours().rows(template)
 
     def execute(feature: Any, scenario: Any, request: pytest.FixtureRequest) -> None:
         __tracebackhide__ = True
-        suite().bindings.execute(scenario, request)
+        ours().execute(scenario, request)
 
     def caller_path(depth: int = 2) -> str:
         return sys._getframe(depth).f_code.co_filename  # The original reads the disk for each scenario.
 
     if _scenario.scenario_wrapper_template_registry:
-        suite()  # An earlier run in this process has bound scenarios, and their modules stay imported.
+        ours()  # An earlier run in this process has bound scenarios, and their modules stay imported.
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
     patch.setattr(_feature, "features", {})

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from .bodies import Body
-from .gherkin import Part
+from .gherkin import Data
 
 
-class Attachment(Part):
+class Attachment(Data):
     body: Body
     media_type: str
     name: str | None = None
@@ -14,7 +14,7 @@ class Attachment(Part):
     of_failure: bool = False  # the screenshot taken because its step failed
 
 
-class Frame(Part):
+class Frame(Data):
     path: str  # relative to the root directory where it lies below it
     line: int
     function: str = ""
@@ -22,7 +22,7 @@ class Frame(Part):
     source: tuple[str, ...] = ()
 
 
-class Change(Part):
+class Change(Data):
     """One difference within nested data. A side is None where it lacks the path."""
 
     path: str  # lines[1].price
@@ -30,7 +30,7 @@ class Change(Part):
     actual: str | None = None
 
 
-class Diff(Part):
+class Diff(Data):
     """The two sides of a failed `actual == expected`."""
 
     expected: str
@@ -39,7 +39,7 @@ class Diff(Part):
     changes: tuple[Change, ...] = ()
 
 
-class Error(Part):
+class Error(Data):
     type: str  # AssertionError, requests.exceptions.ConnectionError; may be empty
     message: str
     failure_class: str = "unclassified"
@@ -55,7 +55,7 @@ class Error(Part):
         return ": ".join(filter(None, (self.type, first_line)))
 
 
-class Exchange(Part):
+class Exchange(Data):
     """An HTTP request and its response. A body that was cut or left unread says so in its text."""
 
     method: str
@@ -70,7 +70,7 @@ class Exchange(Part):
     response_body: str = ""
 
 
-class Statement(Part):
+class Statement(Data):
     sql: str
     start: int
     duration: int = 0

@@ -11,18 +11,18 @@ from msgspec import Struct, json
 StepType = Literal["Context", "Action", "Outcome", "Unknown"]
 
 
-class Part(Struct, omit_defaults=True, gc=False):
-    """Base of the model. Parts hold no cycles, so the garbage collector need not visit them."""
+class Data(Struct, omit_defaults=True, gc=False):
+    """Base of the model. It holds no cycles, so the garbage collector need not visit it."""
 
 
-class Tag(Part):
+class Tag(Data):
     name: str  # with its @
     id: str
     line: int
     column: int
 
 
-class Feature(Part):
+class Feature(Data):
     uri: str  # relative to pytest's root directory, with forward slashes
     keyword: str
     name: str
@@ -46,7 +46,7 @@ def pack(document: object) -> bytes:
     return zlib.compress(json.encode(document), level=1)
 
 
-class Rule(Part):
+class Rule(Data):
     keyword: str
     name: str
     description: str
@@ -54,7 +54,7 @@ class Rule(Part):
     tags: tuple[Tag, ...]
 
 
-class Examples(Part):
+class Examples(Data):
     keyword: str
     name: str
     description: str
@@ -64,7 +64,7 @@ class Examples(Part):
     tags: tuple[Tag, ...]
 
 
-class Row(Part):
+class Row(Data):
     examples: Examples
     id: str
     number: int  # within its table, from 1
@@ -77,20 +77,20 @@ class Row(Part):
         return f"{self.examples.number}.{self.number}"
 
 
-class Background(Part):
+class Background(Data):
     keyword: str
     name: str
     description: str
     line: int
 
 
-class DocString(Part):
+class DocString(Data):
     content: str
     line: int
     media_type: str | None = None
 
 
-class GherkinStep(Part):
+class GherkinStep(Data):
     id: str  # of its node in the document
     keyword: str  # as written, with any trailing space
     type: StepType
@@ -103,7 +103,7 @@ class GherkinStep(Part):
     doc_string_first: bool = False  # it has both, and the doc string stands above the table
 
 
-class Scenario(Part):
+class Scenario(Data):
     """A scenario, or one row of an outline."""
 
     uri: str
@@ -128,7 +128,7 @@ class Scenario(Part):
         return self.row.line if self.row else self.line
 
 
-class Pickle(Part):
+class Pickle(Data):
     """A scenario with the steps to run, Background first."""
 
     scenario: Scenario

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from .evidence import Error
-from .gherkin import Part
+from .gherkin import Data
 from .results import Step, Test, failures_of
 from .run import Run, RunHook
 
 
-class Problem(Part):
+class Problem(Data):
     name: str  # short and stable: it names a test case in formats that know only those
     message: str
     error: Error | None = None

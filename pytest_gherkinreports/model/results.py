@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from .evidence import Attachment, Error, Exchange, Statement
-from .gherkin import GherkinStep, Part, Scenario
+from .gherkin import Data, GherkinStep, Scenario
 
 # "xfailed" is a step whose failure pytest expected.
 Status = Literal["passed", "failed", "skipped", "pending", "undefined", "ambiguous", "xfailed"]
@@ -39,7 +39,7 @@ _VERDICT_OF: dict[Outcome, Verdict] = {
 }
 
 
-class Argument(Part):
+class Argument(Data):
     """A stretch of a step's text that its definition captured. An unmatched group has no value."""
 
     value: str | None = None
@@ -48,12 +48,12 @@ class Argument(Part):
     children: tuple[Argument, ...] = ()
 
 
-class Match(Part):
+class Match(Data):
     definition_id: str
     arguments: tuple[Argument, ...] = ()
 
 
-class Step(Part):
+class Step(Data):
     kind: StepKind
     status: Status = "skipped"
     start: int = 0  # a step that never ran has the time at which it was passed over
@@ -86,6 +86,11 @@ class Step(Part):
         return self.status in FAILING_STATUSES
 
     @property
+    def ran(self) -> bool:
+        """Its code was called, if only to skip."""
+        return self.status not in ("skipped", "undefined", "ambiguous") or bool(self.reason)
+
+    @property
     def is_bare(self) -> bool:
         """It has its status, times, text and match, and nothing else. Most steps of a large run are."""
         return self == Step(self.kind, self.status, self.start, self.duration, self.gherkin, self.matches)
@@ -105,14 +110,14 @@ class Step(Part):
         return [attachment for step in self.walk() for attachment in step.attachments]
 
 
-class Failure(Part):
+class Failure(Data):
     """An error with the steps that lead to it, outermost first. The last of them holds it."""
 
     path: tuple[Step, ...]
     error: Error
 
 
-class Attempt(Part):
+class Attempt(Data):
     outcome: Outcome
     start: int
     duration: int
@@ -142,14 +147,14 @@ def failures_of(step: Step, above: tuple[Step, ...] = ()) -> Iterator[Failure]:
                 yield from failures_of(child, path)
 
 
-class SyntaxProblem(Part):
+class SyntaxProblem(Data):
     uri: str
     line: int
     column: int
     message: str
 
 
-class Test(Part):
+class Test(Data):
     """One test as pytest knows it, or a file that failed or was skipped at collection."""
 
     __test__ = False

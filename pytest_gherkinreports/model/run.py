@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from .evidence import Error
-from .gherkin import Feature, Part
+from .gherkin import Data, Feature
 from .results import VERDICTS, Step, Test, Verdict
+from .retries import AwaitingRetry
 
 
-class Definition(Part):
+class Definition(Data):
     id: str
     pattern: str
     uri: str
@@ -23,7 +25,7 @@ class Definition(Part):
         return f"{self.uri}:{self.line}"
 
 
-class Hook(Part):
+class Hook(Data):
     id: str
     kind: Literal["before", "after", "before_all", "after_all"]
     uri: str
@@ -32,7 +34,7 @@ class Hook(Part):
     tags: str | None = None
 
 
-class ParameterType(Part):
+class ParameterType(Data):
     name: str
     regexes: tuple[str, ...]
     uri: str
@@ -41,12 +43,12 @@ class ParameterType(Part):
     prefer_for_regex_match: bool = False
 
 
-class UnknownParameterType(Part):
+class UnknownParameterType(Data):
     name: str
     expression: str
 
 
-class Glue(Part):
+class Glue(Data):
     """The user's code that scenarios can reach, used or not."""
 
     definitions: tuple[Definition, ...] = ()
@@ -55,14 +57,14 @@ class Glue(Part):
     unknown_parameter_types: tuple[UnknownParameterType, ...] = ()
 
 
-class RunHook(Part):
+class RunHook(Data):
     """One call of a before_all or after_all hook."""
 
     step: Step
     worker: str = ""
 
 
-class Product(Part):
+class Product(Data):
     name: str
     version: str | None = None
 
@@ -70,7 +72,7 @@ class Product(Part):
         return f"{self.name} {self.version or ''}".strip()
 
 
-class Environment(Part):
+class Environment(Data):
     implementation: Product
     runtime: Product
     os: Product
@@ -85,7 +87,7 @@ class Environment(Part):
     tag: str = ""
 
 
-class Settings(Part):
+class Settings(Data):
     """The options that shape a report. They are saved with the run, so that a rebuilt report is equal."""
 
     junit_paths: Literal["auto", "absolute", "workspace", "report"] = "auto"
@@ -97,7 +99,7 @@ class Settings(Part):
     dry_run: bool = False
 
 
-class Ending(Part):
+class Ending(Data):
     time: int
     success: bool
     exit_status: int | None = None  # pytest's
@@ -123,7 +125,7 @@ class Run:
     unknown_parameter_types: list[UnknownParameterType] = field(default_factory=list)
     run_hooks: list[RunHook] = field(default_factory=list)
     tests: list[Test] = field(default_factory=list)  # sorted when the run ends
-    _awaiting_retry: dict[int, list[Test]] = field(default_factory=dict, compare=False, repr=False)
+    _awaiting_retry: AwaitingRetry[Test] = field(default_factory=AwaitingRetry, compare=False, repr=False)
 
     @classmethod
     def begin(cls, environment: Environment, settings: Settings, start: int) -> Run:
@@ -146,17 +148,12 @@ class Run:
 
     def add_attempt(self, record: Test) -> Test:
         """Takes a test with one attempt. Returns it, or the earlier test that it is a retry of."""
-        attempt = record.last
-        test = record
-        if waiting := self._awaiting_retry.get(record.order):
-            # Under --dist=each several workers run one test; after a crash, another worker retries.
-            same_worker = [index for index, each in enumerate(waiting) if each.last.worker == attempt.worker]
-            test = waiting.pop(same_worker[0] if same_worker else 0)
-            test.attempts.append(attempt)
+        if test := self._awaiting_retry.take(record):
+            test.attempts.append(record.last)
         else:
+            test = record
             self.tests.append(test)
-        if attempt.retried:
-            self._awaiting_retry.setdefault(record.order, []).append(test)
+        self._awaiting_retry.keep(record, test)
         return test
 
     def end(self, ending: Ending) -> None:
@@ -193,7 +190,8 @@ class Run:
         counted = Counter(test.verdict for test in self.tests)
         return {verdict: counted[verdict] for verdict in VERDICTS}
 
-    def failure_classes(self) -> dict[str, int]:
-        """Failed tests by class, most frequent first."""
-        counted = Counter(name for test in self.tests if (name := test.failure_class))
-        return dict(sorted(counted.items(), key=lambda entry: (-entry[1], entry[0])))
+
+def failure_classes(tests: Iterable[Test]) -> dict[str, int]:
+    """Failed tests by class, most frequent first."""
+    counted = Counter(name for test in tests if (name := test.failure_class))
+    return dict(sorted(counted.items(), key=lambda entry: (-entry[1], entry[0])))

@@ -63,7 +63,7 @@ def add_attachment(
 ) -> None:
     """Adds it to the step, or a note in its place if it is over the limit."""
     recording = current_recording()
-    if not (recording and recording.tools.keeps_evidence):
+    if not (recording and recording.tools.has_reports):
         return
     limit = recording.tools.attachment_limit
     size = data.stat().st_size if isinstance(data, Path) else len(data)

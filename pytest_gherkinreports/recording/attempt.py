@@ -39,7 +39,7 @@ class Tools(NamedTuple):
     masker: Masker
     is_capturing: bool
     attachment_limit: int
-    keeps_evidence: bool  # False when no report would show it
+    has_reports: bool  # False when no report would show it
 
 
 class Level(NamedTuple):
@@ -103,7 +103,7 @@ class Recording:
             default_class = default_class or ("unclassified" if in_test else "reset")
             step.error = self.tools.describer.describe(exception, default_class=default_class)
             shows_page = step.status == "failed" and step.kind not in ("setup", "teardown")
-            if shows_page and self.tools.keeps_evidence and not _ends_run(exception):
+            if shows_page and self.tools.has_reports and not _ends_run(exception):
                 capture_failure(step)
         self.remember(step, exception)
 
@@ -128,7 +128,7 @@ class Recording:
 
     def listen_to_prints(self) -> None:
         """For when pytest is not capturing. It lasts until take_rest_of_phase()."""
-        if self.tools.keeps_evidence:
+        if self.tools.has_reports:
             self._prints = PrintTap(OUTPUT_LIMIT)
 
     def take_output(self, step: Step) -> None:
@@ -136,7 +136,7 @@ class Recording:
         if self._prints:
             self._take_prints(step, self._prints)
         if self._tap is None:
-            if not (self.tools.keeps_evidence and self.item):
+            if not (self.tools.has_reports and self.item):
                 return
             self._tap = OutputTap(self.tools.config, OUTPUT_LIMIT)
         if texts := self._tap.take():
@@ -155,7 +155,7 @@ class Recording:
             prints.close()
             self._take_prints(step, prints)
             self._prints = None
-        if self.item and self.tools.keeps_evidence:
+        if self.item and self.tools.has_reports:
             sections = captured_sections(self.item)
             for _, name, text in sections[self._sections_read :]:
                 if name in _OUTPUTS:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 import pytest
 
 from ..clock import now
-from ..features.errors import FeatureFileError
 from ..model.evidence import Error
 from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
+from ..parsing.errors import FeatureFileError
 from .attempt import Tools
 from .verdict import error_from_text, skip_reason
 

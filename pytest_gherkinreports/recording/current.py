@@ -3,25 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
-from ..clock import now
 from ..internals.fixtures import active_values, request_of
 
 if TYPE_CHECKING:
     from ..model.results import Step
     from .attempt import Recording
-
-__all__ = ["await_result", "current_recording", "current_step", "fixture_values", "now", "recordings"]
+    from .event_loop import EventLoop
 
 Result = TypeVar("Result")
 
-# One for the whole process, so that a step's threads reach it. It is a stack since a test may run pytest.
-recordings: list[Recording] = []
+_of_context: ContextVar[Recording | None] = ContextVar("recording", default=None)
+# Each open recording, with the one that it runs within: a test may run pytest.
+_open: dict[Recording, Recording | None] = {}
+
+
+def enter(recording: Recording) -> None:
+    """Makes it the recording of this thread or task, and of the tasks that it starts."""
+    outer = _of_context.get()
+    _open[recording] = outer if outer in _open else None
+    _of_context.set(recording)
+
+
+def leave(recording: Recording) -> None:
+    outer = _open.pop(recording)
+    if _of_context.get() is recording:
+        _of_context.set(outer)
 
 
 def current_recording() -> Recording | None:
-    return next(reversed(recordings), None)
+    recording = _of_context.get()
+    if recording in _open:
+        return recording
+    # A new thread has no context, and one that outlived its test has an old one.
+    running = _open.copy()
+    innermost = running.keys() - running.values()
+    return innermost.pop() if len(innermost) == 1 else None
 
 
 def current_step() -> Step | None:
@@ -37,7 +56,14 @@ def fixture_values() -> list[object]:
     return list(active_values(request).values()) if request else []
 
 
+def event_loop() -> EventLoop:
+    recording = current_recording()
+    if recording is None:
+        raise RuntimeError("Async steps and hooks can run only within a test")
+    return recording.loop
+
+
 def await_result(awaitable: Awaitable[Result]) -> Result:
     """Runs it on the event loop of the running test."""
     __tracebackhide__ = True
-    return recordings[-1].loop.run(awaitable)
+    return event_loop().run(awaitable)

@@ -126,7 +126,7 @@ class TestRecording(Recording):
                 )
         self._show_failures()
         teardown = self.reports.get("teardown")
-        if teardown and teardown.user_properties and self.tools.keeps_evidence:
+        if teardown and teardown.user_properties and self.tools.has_reports:
             attach_playwright_artifacts(teardown, self.tools.config, self.phases["teardown"])
         steps = self.steps()
         agree(steps, outcome)

@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterable
 
 import pytest
 
-from ..features.positions import selector_of
 from ..internals.fixtures import hand_over_request
 from ..internals.tracebacks import lead_with
 from ..model.gherkin import Feature
@@ -14,9 +13,10 @@ from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
 from ..model.run import RunHook
 from ..options import Options
+from ..parsing.positions import selector_of
 from .attempt import Tools
 from .collection import CollectionRecorder
-from .current import recordings
+from .current import enter, leave
 from .failures.errors import ErrorDescriber
 from .masking.masker import Masker
 from .phases import PLANNED, TestRecording
@@ -25,12 +25,12 @@ from .transport import Collected, Outlet, Record, Started
 
 class Recorder:
     def __init__(
-        self, config: pytest.Config, options: Options, masker: Masker, outlet: Outlet, keeps_evidence: bool
+        self, config: pytest.Config, options: Options, masker: Masker, outlet: Outlet, has_reports: bool
     ) -> None:
         self.describer = ErrorDescriber(config)
         is_capturing = config.getoption("capture", "no") != "no"
         self.tools = Tools(
-            config, self.describer, masker, is_capturing, options.attachment_limit, keeps_evidence
+            config, self.describer, masker, is_capturing, options.attachment_limit, has_reports
         )
         self.worker: str = getattr(config, "workerinput", {}).get("workerid", "")
         self._config = config
@@ -103,7 +103,7 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self) -> Generator[None]:
-        if self.tools.keeps_evidence:
+        if self.tools.has_reports:
             self._masker.refresh()  # before monkeypatch takes back a secret that the test set
         return (yield from _phase(self._recording, "teardown"))
 
@@ -137,7 +137,7 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         unrun = [item for item in self._items if item not in self._began]
-        if unrun and self.tools.keeps_evidence:
+        if unrun and self.tools.has_reports:
             self._send_selection()  # again, masked by the secrets known by now
             if not self._outlet.remote:
                 for plan in filter(None, (item.stash.get(PLANNED, None) for item in unrun)):
@@ -152,7 +152,7 @@ class Recorder:
 
     def _begin(self, item: pytest.Item) -> TestRecording:
         recording = self._recording = TestRecording(self.tools, item)
-        recordings.append(recording)
+        enter(recording)
         self._began.add(item)
         if self._outlet.remote:
             blank = Attempt("interrupted", recording.start, 0, recording.steps(), self.worker)
@@ -166,7 +166,7 @@ class Recorder:
         try:
             attempt = recording.result(self.worker, stopped_by)
         finally:
-            recordings.remove(recording)
+            leave(recording)
         if attempt:
             attempt.retried |= retried
             test = self._masked_test(recording, attempt)
@@ -185,7 +185,7 @@ class Recorder:
             path = relative(item.path, self._config.rootpath)
             test = Test("plain", item.nodeid, path, [attempt], order, None if line is None else line + 1)
         masked = self._masker.record(test)
-        if self.tools.keeps_evidence:
+        if self.tools.has_reports:
             selector = selector_of(item, was_masked=masked.node_id != item.nodeid)
             masked.selector = "" if selector == masked.node_id else selector
         return masked

@@ -14,24 +14,24 @@ from typing import Any, Protocol, get_args
 import msgspec
 
 from ..model.bodies import Body, Spool
-from ..model.gherkin import Feature, Part, Pickle
+from ..model.gherkin import Data, Feature, Pickle
 from ..model.results import Test
 from ..model.run import Glue, RunHook
 
 
-class Collected(Part):
+class Collected(Data):
     count: int
     selectors: tuple[str, ...] = ()  # of the selected tests in their order, if a rerun file needs them
 
 
-class Remark(Part):
+class Remark(Data):
     """A line for the console's summary."""
 
     text: str
     only_if_undefined: bool = False  # It explains undefined steps, should there be any.
 
 
-class Started(Part):
+class Started(Data):
     """A test as it stands before it runs: what to report if its worker dies."""
 
     test: Test

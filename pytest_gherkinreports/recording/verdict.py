@@ -50,7 +50,7 @@ def agree(steps: list[Step], outcome: Outcome) -> None:
         return
     for step in steps:
         if step.failing:
-            if step.duration:
+            if step.start:
                 excuse(step)
             else:  # It never ran, and was only found to be undefined or ambiguous.
                 step.status, step.error = "skipped", None

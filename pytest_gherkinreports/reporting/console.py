@@ -9,7 +9,7 @@ import pytest
 
 from ..model.problems import count
 from ..model.results import PICKED_NOTE, Step, failures_of
-from ..model.run import Run
+from ..model.run import Run, failure_classes
 from ..model.wording import error_text
 from ..recording.transport import Remark
 from .gatherer import Gatherer
@@ -85,9 +85,9 @@ def _totals(run: Run) -> Iterator[str]:
         yield _tally("step", Counter[str](step.status for step in _gherkin_steps(run)))
         # Collections are recorded only for a report, which must not change the console.
         tests = [test for test in run.tests if test.kind != "collection"]
-        if classes := Counter(name for test in tests if (name := test.failure_class)):
-            ordered = sorted(classes.items(), key=lambda entry: (-entry[1], entry[0]))
-            yield f"failed: {classes.total()} ({', '.join(f'{number} {name}' for name, number in ordered)})"
+        if classes := failure_classes(tests):
+            parts = ", ".join(f"{number} {name}" for name, number in classes.items())
+            yield f"failed: {sum(classes.values())} ({parts})"
         for test in sorted((test for test in tests if test.verdict == "flaky"), key=lambda test: test.order):
             yield f"flaky: {test.node_id} (passed on attempt {len(test.attempts)})"
 

@@ -77,7 +77,7 @@ class Pretty:
 def _step_lines(step: Step, indent: str) -> Iterator[Line]:
     colour = _COLOURS.get(step.status, "red")
     title = f"{step.kind.capitalize()} {step.name}" if step.hook_id else step.title
-    time = duration_text(step.duration) if step.duration else ""
+    time = duration_text(step.duration) if step.ran else ""
     yield f"{indent + title:<{_WIDTH}}  {step.status:<9} {time:>8}".rstrip(), colour
     if step.gherkin:
         yield from ((f"{indent}  {line}", colour) for line in _argument_lines(step.gherkin))

@@ -14,24 +14,12 @@ import pytest
 
 from ..formats import FORMATS, PER_FEATURE
 from ..internals.startup import is_xdist_worker, moves_root
-from ..options import DESTINATIONS, NOTHING_TO_RERUN, key_of
+from ..options import DESTINATIONS, NOTHING_TO_RERUN, key_of, only_lists
 
 # Tells a pytest run that a test starts, with the same options, which reports are not its own.
 _CLAIMED = "GHERKINREPORTS_CLAIMED"
 _FOLDER_STEM = "gherkin-report"
 _SOURCE_FILE = re.compile(r"\.(pyi?|feature|feature\.md|toml|ini|cfg)(::.*|(:\d+)*)$", re.IGNORECASE)
-_LISTING_OPTIONS = (
-    "cacheshow",
-    "collectonly",
-    "generate_missing",
-    "help",
-    "markers",
-    "setuponly",
-    "setupplan",
-    "show_fixtures_per_test",
-    "showfixtures",
-    "version",
-)
 _OTHER_REPORTS = {"xmlpath": "--junitxml", "cucumber_json_path": "--cucumberjson", "htmlpath": "--html"}
 
 
@@ -50,11 +38,6 @@ class Targets:
 
 
 TARGETS = pytest.StashKey[Targets]()
-
-
-def only_lists(option: Namespace) -> bool:
-    """IDEs run these modes all day, with the user's addopts. Tests may look passed in them."""
-    return any(getattr(option, name, None) for name in _LISTING_OPTIONS)
 
 
 def claim_targets(config: pytest.Config, option: Namespace) -> Targets:

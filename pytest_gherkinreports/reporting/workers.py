@@ -31,12 +31,12 @@ class Workers:
         self._interrupted: set[str] = set()
         self._node_ids: Sequence[str] = ()
 
-    def connect(self, worker: Any, keeps_evidence: bool) -> None:
+    def connect(self, worker: Any, has_reports: bool) -> None:
         if not worker.config.pluginmanager.is_registered(self):
             worker.config.pluginmanager.register(self, "gherkinreports-workers")
         channel = worker.gateway.newchannel()
         channel.setcallback(channel_reader(self._spool, self._inbox))
-        worker.workerinput["gherkinreports"] = {"channel": channel, "keeps_evidence": keeps_evidence}
+        worker.workerinput["gherkinreports"] = {"channel": channel, "has_reports": has_reports}
 
     def began(self, test: Test) -> None:
         self._running[test.last.worker] = test

@@ -18,7 +18,7 @@ def dry_run(item: pytest.Item) -> None:
     recording.scenario_began = True
     if flagged := flag_unrun(plan, recording, recording.scenario_steps):
         (step, error), *later = flagged
-        step.duration = 1  # It is the step that failed, and not one that was passed over.
+        recording.begin(step)
         mention(error, plan, later)
         raise error
     skip = skip_at_item("dry run")

@@ -1,4 +1,4 @@
-"""All the step definitions and hooks of a run, sorted onto shelves as pytest finds them."""
+"""All the step definitions and hooks of a run, sorted by owner as pytest finds them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .expressions import Expression, custom_types, types_of_this_run
 from .hooks import HookDefinition, hook_of
 from .index import Entry
 from .modules import STEPS_FOLDER, import_named, import_steps_folder
-from .scopes import Scope, Shelf
+from .scopes import GlueSet, Scope
 
 
 class GlueCode:
@@ -32,19 +32,19 @@ class GlueCode:
         self._options = options
         self._definitions: dict[int, tuple[StepFunctionContext, StepDefinition]] = {}
         self._hooks: dict[object, HookDefinition] = {}
-        self._shelves: defaultdict[Node | str, Shelf] = defaultdict(Shelf)
+        self._sets: defaultdict[Node | str, GlueSet] = defaultdict(GlueSet)
         self._name_ranks: dict[str, int] = {}
         self._numbers = itertools.count()
-        self._folders: dict[Path | None, tuple[Shelf, LentFixtures] | BaseException] = {}
+        self._folders: dict[Path | None, tuple[GlueSet, LentFixtures] | BaseException] = {}
         self._bound_scopes: dict[Node, Scope] = {}
-        watch_fixtures(session, self._shelve_fixture)
+        watch_fixtures(session, self._add_fixture)
 
     def scope_of_bound(self, item: pytest.Item) -> Scope:
         parent = item.parent
         assert parent is not None
         if parent not in self._bound_scopes:
             nodes = sorted(parent.iter_parents(), key=precedence, reverse=True)
-            tiers = [self._shelves_of(list(same)) for _, same in itertools.groupby(nodes, precedence)]
+            tiers = [self._sets_of(list(same)) for _, same in itertools.groupby(nodes, precedence)]
             self._bound_scopes[parent] = Scope(tiers, True, self._options.ambiguous == "fail")
         return self._bound_scopes[parent]
 
@@ -59,7 +59,7 @@ class GlueCode:
         places = {*folders, *(node.path for node in nodes)} - {root}
         tiers = []
         for place in [root, *sorted(places, key=lambda each: len(each.parts))]:
-            tier = self._shelves_of([node for node in nodes if node.path == place])
+            tier = self._sets_of([node for node in nodes if node.path == place])
             if place == root and self._options.steps:
                 tier.append(self._lend(None, file, lambda: import_named(self._config, self._options.steps)))
             if place in folders and (steps := place / STEPS_FOLDER).is_dir():
@@ -99,18 +99,18 @@ class GlueCode:
             definition.prefer_for_regexp_match,
         )
 
-    def _shelves_of(self, nodes: list[Node]) -> list[Shelf]:
+    def _sets_of(self, nodes: list[Node]) -> list[GlueSet]:
         # Some plugins still register fixtures by node id.
-        by_id = [self._shelves[node.nodeid] for node in nodes if node.nodeid in self._shelves]
-        return [self._shelves[node] for node in nodes] + by_id
+        by_id = [self._sets[node.nodeid] for node in nodes if node.nodeid in self._sets]
+        return [self._sets[node] for node in nodes] + by_id
 
-    def _shelve_fixture(self, name: str, function: object, owner: Node | str) -> None:
+    def _add_fixture(self, name: str, function: object, owner: Node | str) -> None:
         if context := step_context(function):
             rank = (self._name_ranks.setdefault(name, len(self._name_ranks)), next(self._numbers))
             local = owner is not self._session or is_in_a_conftest(self._config, name, function)
-            self._shelves[owner].add(Entry(self._definition(context), rank, local))
+            self._sets[owner].add(Entry(self._definition(context), rank, local))
         elif hook := hook_of(function):
-            self._shelves[owner].hooks.append(self._hooks.setdefault(hook.identity, hook))
+            self._sets[owner].hooks.append(self._hooks.setdefault(hook.identity, hook))
 
     def _definition(self, context: StepFunctionContext) -> StepDefinition:
         if id(context) not in self._definitions:
@@ -119,12 +119,12 @@ class GlueCode:
 
     def _lend(
         self, place: Path | None, file: pytest.Collector, load: Callable[[], list[ModuleType]]
-    ) -> Shelf:
-        """The shelf of the steps/ folder in `place`, or for None, of the modules in `gherkin_steps`."""
+    ) -> GlueSet:
+        """The glue of the steps/ folder in `place`, or for None, of the modules in `gherkin_steps`."""
         __tracebackhide__ = True
         if place not in self._folders:
             try:
-                self._folders[place] = self._shelve_modules(load(), place)
+                self._folders[place] = self._read_modules(load(), place)
             except pytest.skip.Exception as skip:
                 self._folders[place] = skip
             except Exception as error:
@@ -138,19 +138,19 @@ class GlueCode:
         loaded[1].lend_to(file)
         return loaded[0]
 
-    def _shelve_modules(self, modules: list[ModuleType], place: Path | None) -> tuple[Shelf, LentFixtures]:
-        shelf = Shelf()
+    def _read_modules(self, modules: list[ModuleType], place: Path | None) -> tuple[GlueSet, LentFixtures]:
+        glue = GlueSet()
         fixtures = {}
         for name, fixture, function in itertools.chain.from_iterable(map(fixtures_in, modules)):
             if context := step_context(function):
-                shelf.add(
+                glue.add(
                     Entry(self._definition(context), (sys.maxsize, next(self._numbers)), place is not None)
                 )
             elif hook := hook_of(function):
-                shelf.hooks.append(self._hooks.setdefault(hook.identity, hook))
+                glue.hooks.append(self._hooks.setdefault(hook.identity, hook))
             else:
                 fixtures[name] = fixture
-        return shelf, LentFixtures(self._session, place or self._root.parent, fixtures)
+        return glue, LentFixtures(self._session, place or self._root.parent, fixtures)
 
 
 def is_built_in(definition: StepDefinition) -> bool:

@@ -10,10 +10,10 @@ from typing import Any, Literal, TypeVar, overload
 
 import pytest
 
-from ..features.tag_expressions import TagExpression
 from ..model.paths import relative
 from ..model.results import Step
 from ..model.run import Hook
+from ..parsing.tag_expressions import TagExpression
 from .definitions import source_of, stable_id
 from .functions import UserFunction
 

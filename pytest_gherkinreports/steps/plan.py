@@ -12,7 +12,7 @@ from .hooks import HookDefinition
 from .scopes import Found, Scope, guarded
 
 if TYPE_CHECKING:
-    from ..features.parser import ParsedFeature
+    from ..parsing.parser import ParsedFeature
 
 _KINDS = {"Context": "given", "Action": "when", "Outcome": "then"}
 # The kinds of definition to look among, one after the other. None is any kind.

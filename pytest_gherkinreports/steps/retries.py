@@ -5,7 +5,7 @@ from __future__ import annotations
 import pytest
 from pytest_bdd.exceptions import StepDefinitionNotFoundError
 
-from ..features.tag_expressions import from_option
+from ..parsing.tag_expressions import from_option
 from ..recording.outcomes import AmbiguousStepError, PendingStepError
 from ..recording.phases import PLANNED
 

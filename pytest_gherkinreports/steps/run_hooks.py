@@ -6,7 +6,7 @@ import pytest
 
 from ..internals.items import skip_at_item
 from ..recording.attempt import Recording
-from ..recording.current import recordings
+from ..recording.current import enter, leave
 from ..recording.phases import PLANNED
 from ..recording.recorder import Recorder
 from .hooks import HookDefinition
@@ -45,7 +45,7 @@ class RunHooks:
         tools = self._recorder.tools
         step = hook.blank_step(tools.config.rootpath)
         recording = Recording(tools, None, step)
-        recordings.append(recording)
+        enter(recording)
         recording.listen_to_prints()
         try:
             hook.function.call(None, (), _arguments(hook, tools.config))
@@ -60,7 +60,7 @@ class RunHooks:
         finally:
             recording.loop.close()
             recording.take_rest_of_phase(step)
-            recordings.remove(recording)
+            leave(recording)
             self._recorder.send_run_hook(step)
         return not step.failing
 

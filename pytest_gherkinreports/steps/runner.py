@@ -24,29 +24,29 @@ from .arguments import step_arguments
 from .hooks import HookDefinition
 from .plan import Kinds, Plan, with_kinds
 from .scopes import Found
-from .unmatched import flag_unrun, mention, objection
+from .unmatched import flag_unrun, match_error, mention
 
 
 class StepRunner:
-    """Runs Gherkin steps. With `scenario`, pytest-bdd's object, it also fires the hooks in `heard`."""
+    """Runs Gherkin steps. With `scenario`, pytest-bdd's object, it also fires the hooks in `bdd_hooks`."""
 
     def __init__(
         self,
         plan: Plan,
         request: pytest.FixtureRequest,
         scenario: BddScenario | None = None,
-        heard: Mapping[str, pluggy.HookCaller] | None = None,
+        bdd_hooks: Mapping[str, pluggy.HookCaller] | None = None,
     ) -> None:
         self.plan = plan
         self.request = request
         self.scenario = scenario
-        self._heard = heard or {}
+        self._bdd_hooks = bdd_hooks or {}
         self.rewritten = False
 
     def fire(self, name: str, **arguments: Any) -> None:
         __tracebackhide__ = True
-        if self.scenario and name in self._heard:
-            self._heard[name](
+        if self.scenario and name in self._bdd_hooks:
+            self._bdd_hooks[name](
                 request=self.request, feature=self.scenario.feature, scenario=self.scenario, **arguments
             )
 
@@ -78,7 +78,7 @@ class StepRunner:
         __tracebackhide__ = True
         found = self._find(step, kinds, bdd_step)
         definition = found.definition
-        if self._heard and bdd_step:
+        if self._bdd_hooks and bdd_step:
             self._call_with_hooks(step, found, bdd_step)
         else:
             assert step.gherkin is not None
@@ -95,7 +95,7 @@ class StepRunner:
         except Exception as error:  # from a type or parser of the user's
             mark_as_input(error)
             raise
-        if len(found) != 1 and (refusal := objection(self.plan, step, kinds, found)):
+        if len(found) != 1 and (refusal := match_error(self.plan, step, kinds, found)):
             if not found:
                 self.fire("step_func_lookup_error", step=bdd_step, exception=refusal)
             raise refusal

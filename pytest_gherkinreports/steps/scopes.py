@@ -28,7 +28,7 @@ class Found:
         self.matches = (Match(entry.definition.record.id, captured[0]),)  # shared by the steps it serves
 
 
-class Shelf:
+class GlueSet:
     """The definitions and hooks of one owner: a pytest node, or a steps/ folder."""
 
     def __init__(self) -> None:
@@ -74,8 +74,8 @@ class Shelf:
 class Scope:
     """What the scenarios of one file or class see."""
 
-    def __init__(self, tiers: list[list[Shelf]], bound: bool, fails_ambiguous: bool) -> None:
-        """The nearest tier comes first. The shelves of a tier are one scope, and may fill up later."""
+    def __init__(self, tiers: list[list[GlueSet]], bound: bool, fails_ambiguous: bool) -> None:
+        """The nearest tier comes first. The sets of a tier are one scope, and may fill up later."""
         self._tiers = tiers
         self._bound = bound
         self.fails_ambiguous = fails_ambiguous
@@ -84,9 +84,9 @@ class Scope:
         """The definition to run, followed by any others that make the step ambiguous."""
         for tier in self._tiers:
             found: list[Found] = []
-            for shelf in tier:
-                if shelf.entries:
-                    found += shelf.find(kind, text)
+            for glue in tier:
+                if glue.entries:
+                    found += glue.find(kind, text)
             if found:
                 return found if len(found) == 1 else self._contenders(found)
         return []
@@ -104,13 +104,13 @@ class Scope:
 
     @cached_property
     def takes_fixtures(self) -> bool:
-        return any(shelf.takes_fixtures for tier in self._tiers for shelf in tier)
+        return any(glue.takes_fixtures for tier in self._tiers for glue in tier)
 
     def preview(self, kind: str | None, text: str) -> tuple[tuple[str, ...], str | None] | None:
         """The fixtures that a step will most likely take, and the one it will set. Runs no converter."""
         words = words_of(text)
         for tier in self._tiers:
-            entries = [entry for shelf in tier if shelf.entries for entry in shelf.candidates(words)]
+            entries = [entry for glue in tier if glue.entries for entry in glue.candidates(words)]
             if len(entries) > 1:
                 entries.sort(key=lambda each: (each.local, each.rank), reverse=True)
             for definition, _, _ in entries:
@@ -121,15 +121,13 @@ class Scope:
         return None
 
     def definitions(self) -> Iterator[StepDefinition]:
-        return (entry.definition for tier in self._tiers for shelf in tier for entry in shelf.entries)
+        return (entry.definition for tier in self._tiers for glue in tier for entry in glue.entries)
 
     def hooks(self) -> list[HookDefinition]:
         """The outermost first, and those of one scope in the order of their definition."""
         found: dict[object, HookDefinition] = {}
         for tier in reversed(self._tiers):
-            for hook in sorted(
-                (hook for shelf in tier for hook in shelf.hooks), key=lambda hook: hook.number
-            ):
+            for hook in sorted((hook for glue in tier for hook in glue.hooks), key=lambda hook: hook.number):
                 found.setdefault(hook.identity, hook)
         return list(found.values())
 

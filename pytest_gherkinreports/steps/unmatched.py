@@ -17,7 +17,7 @@ from .snippets import snippet
 from .words import words_of
 
 
-def objection(plan: Plan, step: Step, kinds: Kinds, found: list[Found]) -> Exception | None:
+def match_error(plan: Plan, step: Step, kinds: Kinds, found: list[Found]) -> Exception | None:
     """Why the step cannot run with these definitions, if it cannot."""
     error: Exception
     if not found:
@@ -41,7 +41,7 @@ def flag_unrun(plan: Plan, recording: Recording, steps: Sequence[Step]) -> list[
     """Marks and returns the undefined and ambiguous ones among the steps that never began."""
     flagged = []
     for step, kinds, found in plan.match_unrun(steps):
-        if error := objection(plan, step, kinds, found):
+        if error := match_error(plan, step, kinds, found):
             recording.blame(step, error)
             flagged.append((step, error))
     return flagged

@@ -31,7 +31,7 @@ _EXPRESSION_CHOICE = re.compile(r"\S*/\S*")
 _EXPRESSION_HOLE = re.compile(r"\{[^}]*\}|\([^)]*\)")
 
 
-@lru_cache(maxsize=1)  # Each shelf asks for the same step in turn.
+@lru_cache(maxsize=1)  # Each set of definitions asks for the same step in turn.
 def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(_fold(text)))
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from pytest_gherkinreports.model.run import failure_classes
 from tests.support import needs
 from tests.support.reports import collected, run_with_reports
 
@@ -68,7 +69,7 @@ def test_every_bad_sample_gives_a_short_error_with_its_line(project, bound):
             place = f"features/{file.name}:{error['source']['location']['line']}:"
             for text in (console, *(project.read(f"out/r.{kind}") for kind in ("xml", "json", "ndjson"))):
                 assert place in text
-    assert reports.run.failure_classes() == {"input": len(files)}
+    assert failure_classes(reports.run.tests) == {"input": len(files)}
 
 
 @pytest.mark.parametrize("bound", [False, True])

@@ -5,7 +5,7 @@ import re
 
 import msgspec
 
-from pytest_gherkinreports.formats.html.shapes import ReportData
+from pytest_gherkinreports.formats.json_report.shapes import ReportData
 from tests.support.needs import ROOT
 
 PATH = ROOT / "docs" / "report.schema.json"

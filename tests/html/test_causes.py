@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_gherkinreports.formats.html.causes import find_causes
+from pytest_gherkinreports.model.causes import find_causes
 from pytest_gherkinreports.model.evidence import Error, Exchange, Frame
 from tests.html.models import scenario, step
 

@@ -8,7 +8,7 @@ import tracemalloc
 import jsonschema
 import pytest
 
-from pytest_gherkinreports.formats.html import json_report
+from pytest_gherkinreports.formats import json_report
 from pytest_gherkinreports.model.bodies import Spool
 from pytest_gherkinreports.model.evidence import Attachment
 from tests.html import schema

@@ -13,6 +13,7 @@ from socketserver import ThreadingTCPServer
 
 import pytest
 
+from pytest_gherkinreports.model.run import failure_classes
 from tests.failures.running import saved_run, write_cases
 from tests.support.postgres import free_port
 
@@ -264,7 +265,7 @@ def test_no_file_holds_a_secret(planted, options):
     )
     rerun.stdout.fnmatch_lines([f"*::The key {MARK * 3}-token"])
     assert run.counts()["failed"] == 21
-    assert run.failure_classes()["input"] == 2
+    assert failure_classes(run.tests)["input"] == 2
     assert sum(len(step.exchanges) for test in run.tests for step in test.last.steps) == 4
 
 

@@ -14,7 +14,7 @@ from pytest_gherkinreports.internals.expressions import PlainExpression
 from pytest_gherkinreports.steps.definitions import StepDefinition
 from pytest_gherkinreports.steps.expressions import expression, registry
 from pytest_gherkinreports.steps.index import Entry
-from pytest_gherkinreports.steps.scopes import Scope, Shelf
+from pytest_gherkinreports.steps.scopes import GlueSet, Scope
 from pytest_gherkinreports.steps.words import words_of
 
 # Each piece of a pattern comes with texts that it may match.
@@ -104,18 +104,18 @@ def random_case(rng):
 @given(st.randoms(use_true_random=True, note_method_calls=False))
 def test_indexed_lookup_equals_trying_every_definition(rng):
     made, texts = random_case(rng)
-    shelf = Shelf()
+    glue = GlueSet()
     for rank, parser in enumerate(made):
         context = StepFunctionContext(None, lambda: None, parser)
-        shelf.add(Entry(StepDefinition(context, Path.cwd()), (rank, 0)))
-    scope = Scope([[shelf]], bound=True, fails_ambiguous=False)
+        glue.add(Entry(StepDefinition(context, Path.cwd()), (rank, 0)))
+    scope = Scope([[glue]], bound=True, fails_ambiguous=False)
     for text in texts * 2:  # The second time, the answer may be a remembered one.
         matching = [parser for parser in made if parser.is_matching(text)]
-        candidates = [entry.definition.parser for entry in shelf.candidates(words_of(text))]
+        candidates = [entry.definition.parser for entry in glue.candidates(words_of(text))]
         assert [parser.name for parser in matching if parser not in candidates] == [], text
-        assert len(shelf.find(None, text)) == len(matching)
+        assert len(glue.find(None, text)) == len(matching)
         assert [found.definition.parser for found in scope.find(None, text)[:1]] == matching[-1:]
-        for found in shelf.find(None, text):
+        for found in glue.find(None, text):
             if not found.definition.positional:
                 assert found.captured[1] == found.definition.parser.parse_arguments(text)
             assert all(text.startswith(each.value, each.start) for each in found.captured[0] if each.value)
@@ -123,13 +123,13 @@ def test_indexed_lookup_equals_trying_every_definition(rng):
 
 def test_definitions_that_share_their_first_words_are_told_apart():
     for make, argument in ((parsers.parse, "{n:d}"), (parsers.re, r"(?P<n>\d+)"), (expression, "{int}")):
-        shelf = Shelf()
+        glue = GlueSet()
         for number in range(200):
             context = StepFunctionContext(
                 None, lambda n: None, make(f"the user has {argument} of kind{number}")
             )
-            shelf.add(Entry(StepDefinition(context, Path.cwd()), (number, 0)))
-        assert len(shelf.candidates(words_of("the user has 3 of kind17"))) == 1
+            glue.add(Entry(StepDefinition(context, Path.cwd()), (number, 0)))
+        assert len(glue.candidates(words_of("the user has 3 of kind17"))) == 1
 
 
 PLAIN = {each: each for each in ("a", " ", "é", ".", "[", "]", "^", "$", "|", "*", '"')} | {

@@ -1,14 +1,65 @@
-"""The HTML report, and the JSON report that holds the same data."""
+"""The HTML page: a summary that reads without scripts, then the data in compressed blocks."""
 
 from __future__ import annotations
 
+import zlib
+from base64 import b64encode
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.json import encode
+from msgspec.structs import replace
+
 from ...model.run import Run
+from ..json_report.details import Details
+from ..json_report.overview import overview
+from ..json_report.shapes import ReportData
+from .embedding import Embedding
+from .markup import joined, markup
+from .search import searchable_text
+
+_TESTS_PER_BLOCK = 100
+_COMPRESSION = 3  # Level 6 takes twice as long, for a page that is a seventh smaller.
+_COMPRESSED_ALREADY = ("image/png", "image/jpeg", "image/gif", "image/webp", "video/", "application/zip")
 
 
 def write(run: Run, out: BinaryIO, path: Path) -> None:
-    from .page import write_page  # Here, because the JSON report in this package needs no Jinja2.
+    embedding = Embedding(run.settings.html_embed, path)
+    embedding.reserve_screenshots(test for test in run.tests if test.red)
+    details = Details(run, embedding.place)
+    report = overview(run, details)
+    order = _failures_first(report)
 
-    write_page(run, out, path)
+    out.write(markup(run, report).encode())
+    # The script follows the overview, so it draws the first screen while the rest of the file is read.
+    index = {"report": replace(report, timeline=[]), "order": order, "testsPerBlock": _TESTS_PER_BLOCK}
+    _write_block(out, "overview", [encode(index)])
+    out.write(
+        f'<script>\n"use strict";\n(() => {{\n{joined("scripts")}\nstart();\n}})();\n</script>\n'.encode()
+    )
+    for number, first in enumerate(range(0, len(order), _TESTS_PER_BLOCK)):
+        tests = [details.of(run.tests[each]) for each in order[first : first + _TESTS_PER_BLOCK]]
+        _write_block(out, f"details-{number}", [encode(tests)])
+    _write_block(out, "timeline", [encode(report.timeline)])
+    _write_block(out, "search", (f"{searchable_text(test)}\n".encode() for test in run.tests))
+    for number, attachment in enumerate(embedding.blocks):
+        level = 0 if attachment.media_type.startswith(_COMPRESSED_ALREADY) else _COMPRESSION
+        _write_block(out, f"attachment-{number}", [attachment.body.read()], level)
+    out.write(b"</body>\n</html>\n")
+
+
+def _failures_first(report: ReportData) -> list[int]:
+    """Test numbers in the order in which a reader needs their details, and they claim the budget."""
+    shown_open = [cause.tests[0] for cause in report.causes]
+    also_red = [number for cause in report.causes for number in cause.tests[1:]]
+    flaky = [number for number, test in enumerate(report.tests) if test.verdict == "flaky"]
+    return list(dict.fromkeys([*shown_open, *also_red, *flaky, *range(len(report.tests))]))
+
+
+def _write_block(out: BinaryIO, name: str, pieces: Iterable[bytes], level: int = _COMPRESSION) -> None:
+    """Data that no browser parses or runs: base64 holds nothing that could end the element."""
+    compressor = zlib.compressobj(level)
+    out.write(f'<script type="application/octet-stream" id="data-{name}">'.encode())
+    out.write(b64encode(b"".join(map(compressor.compress, pieces)) + compressor.flush()))
+    out.write(b"</script>\n")

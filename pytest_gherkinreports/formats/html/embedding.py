@@ -10,8 +10,8 @@ from urllib.parse import quote
 from ...model.bodies import Body
 from ...model.evidence import Attachment
 from ...model.results import Test
+from ..json_report.shapes import Shape
 from ..sidecars import AttachmentFolder
-from .shapes import Shape
 
 BUDGET = 20 * 2**20
 _BUDGETS = {"auto": BUDGET, "all": float("inf"), "none": -1}

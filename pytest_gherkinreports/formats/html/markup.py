@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ...model.problems import count, why_incomplete
 from ...model.run import Run
 from ...model.wording import duration_text
-from .shapes import EnvironmentData, ReportData, SummaryData
+from ..json_report.shapes import EnvironmentData, ReportData, SummaryData
 from .unscripted import STATUS_WORDS, unscripted
 
 _HERE = Path(__file__).parent

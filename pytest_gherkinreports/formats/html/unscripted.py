@@ -9,7 +9,7 @@ from ...model.results import Test
 from ...model.run import Run
 from ...model.wording import cut, error_text, full_name
 from ..common import attempt_trace
-from .shapes import CauseData
+from ..json_report.shapes import CauseData
 
 STATUS_WORDS = {
     "failed": "failed",

@@ -14,6 +14,7 @@ from ...model.bodies import Body
 from ...model.gherkin import Feature, GherkinStep, Pickle, Scenario
 from ...model.problems import run_problems
 from ...model.results import Step, Test
+from ...model.retries import AwaitingRetry
 from ...model.run import Glue, Run, RunHook
 from ...model.wording import error_text, name_suffix
 from .outgoing import (
@@ -59,7 +60,6 @@ class _Try(NamedTuple):
     """What an attempt hands on to its retry."""
 
     number: int
-    worker: str
     pickle: Pickle
     case: Case
 
@@ -74,7 +74,7 @@ class MessagesWriter:
         self._bodies: list[Body] = []  # those written since the last vendor record
         self._numbers = count(1)
         self._phase_hooks = phase_hooks()  # used up by the first scenario
-        self._awaiting_retry: dict[int, list[_Try]] = {}
+        self._awaiting_retry = AwaitingRetry[_Try]()
 
     def begin(self) -> None:
         run = self._run
@@ -186,9 +186,8 @@ class MessagesWriter:
 
     def _plan(self, record: Test, scenario: Scenario, steps: Sequence[Step]) -> tuple[int, Case]:
         """The attempt's number and its test case, which a retry shares unless its steps differ."""
-        attempt = record.last
         pickled = Pickle(scenario, tuple([step.gherkin for step in steps if step.gherkin]))
-        before = self._previous_try(record)
+        before = self._awaiting_retry.take(record)
         if before and before.pickle == pickled:
             pickle_id = before.case.pickle_id
         else:
@@ -200,18 +199,8 @@ class MessagesWriter:
             case = Case(case_id, pickle_id, case_steps(case_id, pickle_id, steps), _RUN_ID)
             self._lines += (*self._phase_hooks, Envelope(test_case=case))
         number = before.number + 1 if before else 0
-        if attempt.retried:
-            self._awaiting_retry.setdefault(record.order, []).append(
-                _Try(number, attempt.worker, pickled, case)
-            )
+        self._awaiting_retry.keep(record, _Try(number, pickled, case))
         return number, case
-
-    def _previous_try(self, record: Test) -> _Try | None:
-        waiting = self._awaiting_retry.get(record.order)
-        if not waiting:
-            return None
-        workers = [each.worker for each in waiting]
-        return waiting.pop(workers.index(record.last.worker) if record.last.worker in workers else 0)
 
     def _pickle(self, scenario: Scenario, steps: Sequence[GherkinStep], suffix: str) -> str:
         pickle_id = self._new_id("pickle")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ...model.results import Step
 from ...model.wording import cut
 from ..attachments import add_attachment
-from ..current import await_result, current_step, fixture_values, recordings
+from ..current import await_result, current_step, event_loop, fixture_values
 from .pages import Page, find_pages
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def _capture(step: Step, page: Page, name: str, *, of_failure: bool) -> Awaitabl
         elif page.api == "sync":
             keep(page.handle.url, page.handle.screenshot(timeout=WAIT_SECONDS * 1000))
         elif _in_task():
-            return recordings[-1].loop.start(take_async())
+            return event_loop().start(take_async())
         else:
             await_result(take_async())
     except Exception as error:

@@ -8,8 +8,9 @@ from typing import Any
 
 import msgspec
 
+from ...clock import now
 from ...model.evidence import Exchange
-from ..current import current_recording, current_step, now
+from ..current import current_recording, current_step
 from .limits import BODY_CHARACTERS, HEADER_CHARACTERS, add_exchange, error_line, head
 
 # JSON can be indented only when it is whole, so more is held than will be shown.

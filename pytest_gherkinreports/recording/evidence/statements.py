@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from ...clock import now
 from ...model.evidence import Statement
-from ..current import current_step, now
+from ..current import current_step
 from ..sql import placeholder_columns
 from .limits import SQL_CHARACTERS, add_statement, error_line, head
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import pytest
 
+from ...parsing.errors import FeatureFileError
 from .frames import Call, calls_of
 
 E = TypeVar("E", bound=BaseException)
@@ -105,7 +106,7 @@ def classify(exception: BaseException, plugin_modules: Collection[str]) -> str |
 
 
 def _by_kind(exception: BaseException, calls: Sequence[Call]) -> str | None:
-    if _INPUT_MARK in vars(exception):
+    if _INPUT_MARK in vars(exception) or isinstance(exception, FeatureFileError):
         return "input"
     if isinstance(exception, AssertionError) and calls and calls[-1].owner == "ours":
         return "panic"

@@ -12,14 +12,14 @@ import msgspec
 from msgspec.structs import replace
 
 from ...model.evidence import Attachment
-from ...model.gherkin import Feature, Part
+from ...model.gherkin import Data, Feature
 from ...model.results import Test
 from .credentials import Credentials, readings
 from .names import SecretNames
 from .needles import Needles, Span
 from .rewriting import Edit, Rewriter, Style, edited
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=Data)
 V = TypeVar("V")
 
 MASK = "***"
@@ -122,7 +122,7 @@ class Masker:
             self._known.add(_given[self._taken])
             self._taken += 1
 
-    def _is_clean(self, part: Part) -> bool:
+    def _is_clean(self, part: Data) -> bool:
         """Most records are, and one look at all their strings together tells."""
         try:
             data = self._encode(_texts_of(part))
@@ -154,7 +154,7 @@ class Masker:
         return _merged(spans)
 
 
-def _texts_of(part: Part) -> object:
+def _texts_of(part: Data) -> object:
     """All the strings of the part, with fewer of the field names and ids that make up most of it."""
     if isinstance(part, Feature):
         # The document holds pieces of the source, but without escapes and the indent of doc strings.

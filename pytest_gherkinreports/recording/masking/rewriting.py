@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from ...model.bodies import Spool
 from ...model.evidence import Attachment, Change, Diff, Error, Frame
-from ...model.gherkin import Feature, Part, Pickle, pack
+from ...model.gherkin import Data, Feature, Pickle, pack
 from ...model.results import Argument, Step, Test
 
-P = TypeVar("P", bound=Part)
+P = TypeVar("P", bound=Data)
 
 Edit = tuple[int, int, str]  # start, end, and what stands there instead
 # A "key" joins records or is a word of ours, so it must stay what it is.
@@ -26,7 +26,7 @@ _KEYS = frozenset({
 })  # fmt: skip
 _DOCUMENT_KEYS = frozenset({"id", "uri", "keyword", "keywordType", "language", "delimiter", "mediaType"})
 _NAMED_VALUES = frozenset({"request_headers", "response_headers", "properties"})
-_STYLE_OF: dict[type[Part], Style] = {Error: "failure", Diff: "failure", Change: "failure", Frame: "code"}
+_STYLE_OF: dict[type[Data], Style] = {Error: "failure", Diff: "failure", Change: "failure", Frame: "code"}
 
 
 class Editor(Protocol):
@@ -94,7 +94,7 @@ class Rewriter:
     def _value(self, value: Any, style: Style) -> Any:
         if isinstance(value, str):
             return self._text(value, style)
-        if isinstance(value, Part):
+        if isinstance(value, Data):
             return self.part(value)
         if isinstance(value, tuple | list):
             items = [self._value(item, style) for item in value]

@@ -1,4 +1,4 @@
-"""--gherkin-json: the data of the HTML page, with every attachment in it."""
+"""--gherkin-json: a run as data, with every attachment in it. The HTML page shows the same data."""
 
 from __future__ import annotations
 

@@ -11,19 +11,18 @@ import pytest
 from ..internals.bdd import Hooks
 from ..internals.items import locate_cheaply, replace_phases
 from ..internals.tracebacks import hide_machinery
-from ..options import Options
+from ..options import Options, only_lists
+from ..parsing.parser import Library
 from ..recording.phases import PLANNED
 from ..recording.recorder import Recorder
-from ..reporting.targets import only_lists
 from ..steps.dry_run import dry_run
 from ..steps.glue import GlueCode
 from ..steps.plan import Plan
 from ..steps.run_hooks import RunHooks
 from .bound import Bindings
 from .direct import Feature, Scenario
-from .parser import Library
+from .markers import Markers
 from .project import Project
-from .tags import Markers
 from .unbound import remarks
 
 

@@ -6,18 +6,13 @@ import os
 from contextvars import ContextVar
 from pathlib import Path
 
-import pytest
-
-from ..features.parser import ParsedFeature
-from ..internals.fixtures import request_of
 from ..model.gherkin import Pickle, Scenario
-from ..model.results import Step
-from ..parts import PARTS
+from ..parsing.parser import ParsedFeature
 from ..recording.failures.classes import mark_as_input
-from ..recording.nesting import adopt, nested
-from ..recording.phases import TestRecording, running_test
-from .plan import Plan, with_kinds
-from .runner import StepRunner
+from ..recording.phases import running_test
+from ..steps.nested import run_nested
+from ..steps.plan import Plan
+from . import SUITE
 
 _callers: ContextVar[tuple[Scenario, ...]] = ContextVar("callers", default=())
 
@@ -35,7 +30,7 @@ def call(feature_path: str | os.PathLike[str], scenario: str | None = None) -> N
     __tracebackhide__ = True
     recording = running_test()
     item = recording.item
-    suite = item.config.stash[PARTS].suite
+    suite = item.config.stash[SUITE]()
     chain = _callers.get() or ((recording.scenario,) if recording.scenario else ())
     root = item.config.rootpath
     beside = (root / chain[-1].uri if chain else item.path).parent
@@ -55,27 +50,6 @@ def call(feature_path: str | os.PathLike[str], scenario: str | None = None) -> N
             run_nested(Plan(source, pickle, scope, []), recording)
         finally:
             _callers.reset(token)
-
-
-def run_nested(plan: Plan, recording: TestRecording) -> None:
-    __tracebackhide__ = True
-    request = request_of(recording.item)
-    assert isinstance(request, pytest.FixtureRequest)
-    runner = StepRunner(plan, request)
-    scenario = plan.pickle.scenario
-    row = f" #{scenario.row.position}" if scenario.row else ""
-    steps = [Step("step", gherkin=step, uri=scenario.uri) for step in plan.pickle.steps]
-    with nested(Step("nested", name=f"{scenario.keyword}: {scenario.name}{row}", uri=scenario.uri)):
-        for index, (step, _, kinds) in enumerate(with_kinds(steps)):
-            try:
-                with nested(step):
-                    runner.run_step(step, kinds)
-            except BaseException:
-                plan.match_unrun(steps)
-                for unrun in steps[index + 1 :]:
-                    unrun.start = step.start + step.duration
-                    adopt(recording, unrun)
-                raise
 
 
 def _select(source: ParsedFeature, name: str | None) -> list[Pickle]:

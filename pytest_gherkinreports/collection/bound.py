@@ -22,12 +22,12 @@ from ..internals.bdd import (
 )
 from ..internals.items import id_without
 from ..model.gherkin import Pickle
+from ..parsing.errors import FeatureFileError
+from ..parsing.parser import ParsedFeature
 from ..recording.phases import running_test
-from ..steps.calling import run_nested
+from ..steps.nested import run_nested
 from ..steps.plan import Plan
 from ..steps.runner import StepRunner, run_scenario
-from .errors import FeatureFileError
-from .parser import ParsedFeature
 
 if TYPE_CHECKING:
     from .suite import Suite
@@ -118,7 +118,7 @@ class Bindings:
                 run_nested(plan, recording)
                 return
             recording.follow(plan)
-        run_scenario(StepRunner(plan, request, scenario, self._suite.bdd_hooks.heard()), recording)
+        run_scenario(StepRunner(plan, request, scenario, self._suite.bdd_hooks.implemented()), recording)
 
     def _pickles(self, feature: Feature, line: int) -> tuple[ParsedFeature, list[Pickle]]:
         if feature.filename not in self._sources:  # It was parsed before the plugin was configured.

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 import pytest
 
 from .clock import now
-from .features.arguments import split_selector
+from .parsing.selectors import split_selector
 
 if TYPE_CHECKING:
-    from .features.suite import Suite
+    from .collection.suite import Suite
     from .options import Options
     from .recording.masking.masker import Masker
     from .recording.recorder import Recorder
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Plugin = TypeVar("Plugin")
 
 
-class Parts:
+class Wiring:
     session: pytest.Session
 
     def __init__(self, config: pytest.Config, options: Options, targets: Targets) -> None:
@@ -31,20 +31,20 @@ class Parts:
         self.started = now()
         # What the controller told this process, if it is an xdist worker.
         self._from_controller = getattr(config, "workerinput", {}).get("gherkinreports")
-        self.keeps_evidence: bool = (
-            self._from_controller["keeps_evidence"] if self._from_controller else targets.any
+        self.has_reports: bool = (
+            self._from_controller["has_reports"] if self._from_controller else targets.any
         )
 
     def register_requested(self) -> None:
         """Registers the parts that an option asks for. Their usage errors arise here."""
         option = self.config.option
         selects = any(split_selector(argument).picks for argument in self.config.args)
-        if selects or self.keeps_evidence:
-            from .features.positions import Positions
+        if selects or self.has_reports:
+            from .parsing.positions import Positions
 
             self._register(Positions())
         if selects or option.gherkin_tags or option.gherkin_dry_run or option.gherkin_nothing_to_rerun:
-            from .features.selection import Selection
+            from .collection.selection import Selection
 
             self._register(Selection(self.config, lambda: self.suite.library))
         if option.gherkin_retry is not None or option.gherkin_retry_tags:
@@ -54,7 +54,7 @@ class Parts:
 
     def start(self, session: pytest.Session) -> None:
         self.session = session
-        if self.keeps_evidence:
+        if self.has_reports:
             self.recorder.watch_collection()
 
     def collected(self, session: pytest.Session) -> None:
@@ -72,7 +72,7 @@ class Parts:
 
     @cached_property
     def suite(self) -> Suite:
-        from .features.suite import Suite
+        from .collection.suite import Suite
 
         return self._register(Suite(self.config, self.options))
 
@@ -82,7 +82,7 @@ class Parts:
         from .recording.transport import ChannelOutlet
 
         outlet = ChannelOutlet(self._from_controller["channel"]) if self._from_controller else self.gatherer
-        recorder = Recorder(self.config, self.options, self.masker, outlet, self.keeps_evidence)
+        recorder = Recorder(self.config, self.options, self.masker, outlet, self.has_reports)
         if not self._from_controller:
             self.gatherer.on_termination = recorder.interrupt
         self._register(recorder.describer)
@@ -106,4 +106,4 @@ class Parts:
         return plugin
 
 
-PARTS = pytest.StashKey[Parts]()
+WIRING = pytest.StashKey[Wiring]()

@@ -12,11 +12,11 @@ import pytest
 from ..internals.bdd import ROW_FIXTURE
 from ..internals.fixtures import request_of
 from ..internals.items import FunctionMaker, GeneratedFunction, ModuleWithoutCode, add_parameter
+from ..parsing.errors import FeatureFileError
+from ..parsing.naming import item_names
 from ..recording.phases import PLANNED, running_test
 from ..steps.plan import Plan
 from ..steps.runner import StepRunner, run_scenario
-from .errors import FeatureFileError
-from .naming import item_names
 
 if TYPE_CHECKING:
     from .suite import Suite
@@ -50,7 +50,7 @@ class Feature(ModuleWithoutCode):
         hooks = scope.hooks()
         names = item_names([each.scenario for each in source.pickles])
         maker = FunctionMaker(self, Scenario)
-        heard = self.suite.bdd_hooks.heard()
+        bdd_hooks = self.suite.bdd_hooks.implemented()
         for pickle in pickles:
             scenario = pickle.scenario
             function = self._test_function(names[scenario.id])
@@ -59,7 +59,7 @@ class Feature(ModuleWithoutCode):
             row = scenario.row.position if scenario.row else ""
             for item, variant in maker.make(function, names[scenario.id], row, plan.fixture_names()):
                 item.stash[PLANNED] = Plan(source, pickle, scope, hooks, variant) if variant else plan
-                if heard and scenario.row:
+                if bdd_hooks and scenario.row:
                     # Allure looks for the row here, and without it takes rows for retries of one test.
                     cells = zip(scenario.row.examples.header, scenario.row.cells, strict=True)
                     add_parameter(item, ROW_FIXTURE, dict(cells))
@@ -74,9 +74,9 @@ class Feature(ModuleWithoutCode):
             plan, request = recording.plan, request_of(recording.item)
             assert isinstance(plan, Plan)
             assert request is not None
-            heard = self.suite.bdd_hooks.heard()
-            bdd_scenario = plan.source.bdd_scenario(plan.pickle) if heard else None
-            run_scenario(StepRunner(plan, request, bdd_scenario, heard), recording)
+            bdd_hooks = self.suite.bdd_hooks.implemented()
+            bdd_scenario = plan.source.bdd_scenario(plan.pickle) if bdd_hooks else None
+            run_scenario(StepRunner(plan, request, bdd_scenario, bdd_hooks), recording)
 
         scenario.__name__ = name
         return scenario

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from ..model.gherkin import Scenario
+from ..parsing.errors import FeatureFileError
+from ..parsing.parser import Library
+from ..parsing.positions import POSITION
+from ..parsing.selectors import Selector, split_selector
+from ..parsing.tag_expressions import from_option
 from ..recording.phases import PLANNED
-from .arguments import Selector, split_selector
-from .errors import FeatureFileError
-from .parser import Library
-from .positions import POSITION
-from .tag_expressions import from_option
 
 
 class Selection:

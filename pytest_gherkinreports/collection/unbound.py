@@ -12,9 +12,9 @@ import pytest
 from ..model.gherkin import Pickle
 from ..model.paths import relative
 from ..model.problems import count
+from ..parsing.errors import FeatureFileError
 from ..recording.transport import Remark
 from .direct import Scenario
-from .errors import FeatureFileError
 
 if TYPE_CHECKING:
     from .suite import Suite

@@ -17,10 +17,10 @@ import pytest
 
 from ..internals.modules import is_never_searched, is_test_module
 from ..model.gherkin import Pickle
+from ..parsing.parser import ParsedFeature
+from ..parsing.selectors import is_feature_file
 from ..steps.modules import STEPS_FOLDER
-from .arguments import is_feature_file
 from .binding_source import ModuleSource
-from .parser import ParsedFeature
 
 _BEHAVE_IMPORT = re.compile(rb"^[ \t]*(?:from|import) +behave\b", re.MULTILINE)
 

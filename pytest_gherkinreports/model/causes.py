@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...model.results import Failure, Test
-from ...model.wording import step_location
-from .shapes import CauseData
+from .gherkin import Data
+from .results import Failure, Test
+from .wording import step_location
 
 _CONNECTION_CLASSES = ("transport", "db_connection")
 _LONGEST_HEADLINE = 300
@@ -22,6 +22,13 @@ _SERVER = re.compile(
 )
 _NUMBER_OR_ID = re.compile(r"\b0x[\da-f]+\b|\b[\da-f][\da-f-]{7,}\b|\d+(?:\.\d+)?", re.IGNORECASE)
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+
+
+class Cause(Data):
+    failure_class: str
+    headline: str
+    location: str
+    tests: list[int]  # positions among the run's tests
 
 
 def first_failure(test: Test) -> Failure | None:
@@ -44,9 +51,9 @@ def headline(failure: Failure) -> str:
     return text if len(text) <= _LONGEST_HEADLINE else text[:_LONGEST_HEADLINE] + "…"
 
 
-def find_causes(tests: Sequence[Test]) -> list[CauseData]:
+def find_causes(tests: Sequence[Test]) -> list[Cause]:
     """Every red test in exactly one group, the largest group first."""
-    causes: dict[tuple[str, ...], CauseData] = {}
+    causes: dict[tuple[str, ...], Cause] = {}
     for number, test in enumerate(tests):
         if not test.red:
             continue
@@ -56,7 +63,7 @@ def find_causes(tests: Sequence[Test]) -> list[CauseData]:
             title = headline(failure)
         else:
             location, likeness, title = "", "", test.last.reason or test.verdict.capitalize()
-        cause = causes.setdefault((class_, likeness), CauseData(class_, title, location, []))
+        cause = causes.setdefault((class_, likeness), Cause(class_, title, location, []))
         cause.tests.append(number)
         if cause.location != location:
             cause.location = ""

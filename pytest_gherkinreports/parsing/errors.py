@@ -5,7 +5,6 @@ from __future__ import annotations
 import pytest
 
 from ..model.results import SyntaxProblem
-from ..recording.failures.classes import mark_as_input
 
 
 class FeatureFileError(pytest.Collector.CollectError):
@@ -15,4 +14,3 @@ class FeatureFileError(pytest.Collector.CollectError):
         lines = [f"{each.uri}:{each.line}:{each.column}: {each.message}" for each in problems]
         super().__init__("\n".join(lines))
         self.problems = problems
-        mark_as_input(self)

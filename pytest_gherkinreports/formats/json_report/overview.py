@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import PureWindowsPath
 
+from msgspec.structs import astuple
+
+from ...model.causes import find_causes, first_failure, headline
 from ...model.gherkin import Examples, Feature, Rule
 from ...model.problems import run_problems
 from ...model.results import Test
-from ...model.run import Run
+from ...model.run import Run, failure_classes
+from ...model.statistics import step_statistics
 from ...model.wording import full_name, labelled_id, name_suffix, unique
 from ..common import FAILING_OUTCOMES, timestamp
-from .causes import find_causes, first_failure, headline
 from .details import Details, error_data
 from .shapes import (
+    CauseData,
     DefinitionData,
     EnvironmentData,
     HeadingData,
@@ -46,7 +50,7 @@ def overview(run: Run, details: Details) -> ReportData:
             for problem in run_problems(run)
         ],
         run_hooks=[RunHookData(details.step(hook.step), hook.worker) for hook in run.run_hooks],
-        causes=find_causes(run.tests),
+        causes=[CauseData(*astuple(cause)) for cause in find_causes(run.tests)],
         features={uri: _heading(run.features[uri]) for uri in sorted(run.features)},
         definitions=_definitions(run),
         timeline=_timeline(run),
@@ -64,7 +68,7 @@ def _summary(run: Run) -> SummaryData:
         duration_ms=milliseconds(run.duration),
         total=len(run.tests),
         counts=counts,
-        failure_classes=run.failure_classes(),
+        failure_classes=failure_classes(run.tests),
         not_run=run.not_run,
         exit_status=run.ending.exit_status,
         masked=run.settings.masked,
@@ -118,29 +122,17 @@ def _test(test: Test, id_: str) -> TestData:
 
 
 def _definitions(run: Run) -> list[DefinitionData]:
-    # For each definition, the duration of each call and the number of its test.
-    calls: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for number, test in enumerate(run.tests):
-        steps = [step for attempt in test.attempts for step in attempt.steps]
-        for step in steps:
-            if step.children:
-                steps.extend(step.children)
-            if len(step.matches) == 1 and step.status != "skipped":
-                durations, tests = calls[step.matches[0].definition_id]
-                durations.append(step.duration)
-                tests.append(number)
-    definitions = []
-    for id_, definition in run.definitions.items():
-        durations, tests = calls[id_]
-        longest, slowest_test = max(zip(durations, tests, strict=True), default=(0, None))
-        total = milliseconds(sum(durations))
-        location = definition.location if definition.uri else ""
-        definitions.append(
-            DefinitionData(
-                definition.pattern, location, len(durations), total, milliseconds(longest), slowest_test
-            )
+    return [
+        DefinitionData(
+            each.definition.pattern,
+            each.definition.location if each.definition.uri else "",
+            each.calls,
+            milliseconds(each.total),
+            milliseconds(each.longest),
+            each.slowest_test,
         )
-    return definitions
+        for each in step_statistics(run)
+    ]
 
 
 def _timeline(run: Run) -> list[LaneData]:

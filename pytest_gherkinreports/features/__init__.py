@@ -1,1 +1,0 @@
-"""Feature files: parsing them once, collecting their scenarios, and selecting among those."""

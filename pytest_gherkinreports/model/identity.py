@@ -1,0 +1,68 @@
+"""What makes a test the same test in another run. Lines and the positions of rows are no part of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from msgspec import json
+
+from .gherkin import Feature, Scenario
+from .run import Run
+
+Values = tuple[tuple[str, str], ...]
+
+
+class Identity(NamedTuple):
+    path: str
+    rule: str
+    name: str  # a scenario's as written; a plain test's id within its file
+    row: Values = ()  # by column, in the order of the alphabet
+    parameters: str = ""  # of fixtures
+    twin: int = 0  # how many scenarios above it in its file have the same Rule, name and row
+
+
+def identities(run: Run) -> list[Identity]:
+    """One for each of the run's tests. A scenario that two functions bind has the same one twice."""
+    twins = {uri: _twins(feature) for uri, feature in run.features.items()}
+    found = []
+    for test in run.tests:
+        if scenario := test.scenario:
+            twin = twins.get(scenario.uri, {}).get(scenario.own_line, 0)
+            found.append(Identity(test.path, *scenario_key(scenario), test.variant, twin))
+        else:
+            # Ids that differ only in a secret are alike once masked. Their selectors are not.
+            found.append(Identity(test.path, "", test.node_id.partition("::")[2], (), test.selector))
+    return found
+
+
+def scenario_key(scenario: Scenario) -> tuple[str, str, Values]:
+    """Its Rule, name and row."""
+    row = scenario.row
+    values = tuple(sorted(zip(row.examples.header, row.cells, strict=True))) if row else ()
+    return scenario.rule.name if scenario.rule else "", scenario.title, values
+
+
+def _twins(feature: Feature) -> dict[int, int]:
+    """By line. They are counted in the file, since a run may hold only the second of two."""
+    seen: Counter[tuple[str, str, Values]] = Counter()
+    twins = {}
+    for line, key in _keys(json.decode(feature.document).get("feature") or {}, ""):
+        if seen[key]:
+            twins[line] = seen[key]
+        seen[key] += 1
+    return twins
+
+
+def _keys(parent: Any, rule: str) -> Iterator[tuple[int, tuple[str, str, Values]]]:
+    for child in parent.get("children", ()):
+        if node := child.get("rule"):
+            yield from _keys(node, node["name"])
+        elif node := child.get("scenario"):
+            yield node["location"]["line"], (rule, node["name"], ())
+            for table in node["examples"]:
+                for row in table["tableBody"]:
+                    pairs = zip(table["tableHeader"]["cells"], row["cells"], strict=True)
+                    values = tuple(sorted((column["value"], cell["value"]) for column, cell in pairs))
+                    yield row["location"]["line"], (rule, node["name"], values)
