@@ -35,6 +35,7 @@ CHOICES = {
     "html_embed": (("auto", "all", "none"), "which attachments the HTML report holds itself"),
     "markdown_detail": (("failed", "all"), "which tests the Markdown report gives in full"),
 }
+_LABEL = "the environment of this run, such as staging: shown in reports, and kept apart in merges"
 _LISTING_OPTIONS = (
     "cacheshow",
     "collectonly",
@@ -67,6 +68,8 @@ def add_options(parser: pytest.Parser) -> None:
     for name, text in SWITCHES.items():
         group.addoption(f"--gherkin-{name}", action="store_true", help=text)
         parser.addini(key_of(name), text, type="bool", default=False)
+    group.addoption("--gherkin-label", metavar="NAME", help=_LABEL)
+    parser.addini("gherkin_label", _LABEL)
     group.addoption("--gherkin-tags", metavar="EXPR", help="run only the scenarios with matching tags")
     group.addoption("--gherkin-retry", metavar="N", type=int, help="retry a failed scenario up to N times")
     group.addoption("--gherkin-retry-tags", metavar="EXPR", help="retry only scenarios with matching tags")
@@ -99,6 +102,7 @@ class Options(NamedTuple):
     encoding: str
     attachment_limit: int
     mask: list[str]
+    label: str
 
 
 def read_options(config: pytest.Config) -> Options:
@@ -106,6 +110,7 @@ def read_options(config: pytest.Config) -> Options:
     values |= {name: config.getoption(key_of(name)) or config.getini(key_of(name)) for name in SWITCHES}
     values |= {
         "dry_run": config.getoption("gherkin_dry_run"),
+        "label": (config.getoption("gherkin_label") or config.getini("gherkin_label")).strip(),
         "steps": config.getini("gherkin_steps"),
         "encoding": _encoding(config.getini("gherkin_encoding")),
         "attachment_limit": _size(config.getini("gherkin_attachment_limit")),

@@ -30,6 +30,7 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         root=next((run.settings.root for run in runs.values() if run.settings.root), ""),
         masked=all(run.settings.masked for run in runs.values()),
         dry_run=all(run.settings.dry_run for run in runs.values()),
+        label=_common_label(runs),
     )
     start = min((run.start for run in runs.values() if run.start), default=0)
     merged = Run.begin(_environment([run.environment for run in runs.values()]), settings, start)
@@ -48,6 +49,17 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         ending.exit_status = _TESTS_FAILED if red else 0
     merged.end(ending)
     return merged
+
+
+def _common_label(runs: Mapping[str, Run]) -> str:
+    """The --gherkin-label of all the runs. Where they differ there is none, and each test takes its run's."""
+    first, *others = {run.settings.label for run in runs.values()}
+    if not others:
+        return first
+    for run in runs.values():
+        for test in run.tests if run.settings.label else ():
+            test.label = _under(run.settings.label, test.label)
+    return ""
 
 
 def _keyed(run: Run) -> Iterator[tuple[Key, Test]]:

@@ -97,6 +97,7 @@ class Settings(Data):
     folder: str = ""  # the folder of --gherkin-reports, absolute
     masked: bool = True
     dry_run: bool = False
+    label: str = ""  # the environment. Where a merge holds several, each test has its own instead.
 
 
 class Ending(Data):

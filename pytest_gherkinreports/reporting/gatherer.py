@@ -176,6 +176,7 @@ class Gatherer:
             folder=str(self._targets.folder or ""),
             masked=not options.reveal,
             dry_run=options.dry_run,
+            label=options.label,
         )
 
 

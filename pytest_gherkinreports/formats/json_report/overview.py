@@ -92,6 +92,7 @@ def _environment(run: Run) -> EnvironmentData:
         where.revision,
         where.branch,
         where.tag,
+        run.settings.label,
     )
 
 

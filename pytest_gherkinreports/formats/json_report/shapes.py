@@ -265,6 +265,7 @@ class EnvironmentData(Shape):
     revision: str = ""
     branch: str = ""
     tag: str = ""
+    label: str = ""
 
 
 class ReportData(Shape):
