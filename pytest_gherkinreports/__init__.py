@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .recording.masking.masker import mask
     from .recording.nesting import substep
     from .recording.outcomes import pending
+    from .steps.decorators import given, step, then, when
     from .steps.expressions import expression, parameter_type
     from .steps.hooks import after_all, after_scenario, before_all, before_scenario
 
@@ -25,11 +26,15 @@ __all__ = [
     "before_scenario",
     "call",
     "expression",
+    "given",
     "mask",
     "parameter_type",
     "pending",
     "screenshot",
+    "step",
     "substep",
+    "then",
+    "when",
 ]
 
 # Every pytest run imports this package, so a name loads its module only when it is used.
@@ -41,11 +46,15 @@ _MODULES = {
     "before_scenario": ".steps.hooks",
     "call": ".collection.calling",
     "expression": ".steps.expressions",
+    "given": ".steps.decorators",
     "mask": ".recording.masking.masker",
     "parameter_type": ".steps.expressions",
     "pending": ".recording.outcomes",
     "screenshot": ".recording.browser.screenshots",
+    "step": ".steps.decorators",
     "substep": ".recording.nesting",
+    "then": ".steps.decorators",
+    "when": ".steps.decorators",
 }
 
 if not TYPE_CHECKING:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Transformer = TypeVar("Transformer", bound=Callable[..., object])
 Regex = str | re.Pattern[str]
 
+SPECIAL = re.compile(r"[\\(){}/]")  # in a Cucumber Expression
 _TYPE_NAME = re.compile(r"\\.|\{([^}]*)\}")
 _PLAIN = re.compile(r"(?:[^\\(){}/]|\{\w*\})*")
 
@@ -170,7 +171,8 @@ def _check_syntax(source: str) -> None:
     try:
         compiler(source, _AnyType())
     except CucumberExpressionError as error:
-        raise ValueError(str(error)) from None
+        advice = r'To match a "/", "(" or "{" itself, put a backslash before it: r"GET \/books"'
+        raise ValueError(f"{error}\n{advice}") from None
 
 
 class _AnyType:

@@ -2,9 +2,7 @@ import json
 from decimal import Decimal
 from urllib.parse import urlencode
 
-from pytest_bdd import given, then, when
-
-from pytest_gherkinreports import expression, parameter_type, substep
+from pytest_gherkinreports import given, parameter_type, substep, then, when
 
 
 def cents(text):
@@ -21,12 +19,12 @@ def stock_the_shop(shop, datatable):
         db.executemany("INSERT INTO books VALUES (?, ?, ?)", books)
 
 
-@when(expression("I search for {string}"), target_fixture="response")
+@when("I search for {string}", target_fixture="response")
 def search(words, client):
     return client.send("/books?" + urlencode({"q": words}))
 
 
-@then(expression("I find {int} book(s)"))
+@then("I find {int} book(s)")
 def count_books(count, response):
     print("found:", [book["title"] for book in response.body])
     assert len(response.body) == count
@@ -50,6 +48,6 @@ def check_accepted(response):
     assert response.status == 201
 
 
-@then(expression("the shop refuses with {int} {string}"))
+@then("the shop refuses with {int} {string}")
 def check_refused(status, reason, response):
     assert response == (status, {"error": reason})

@@ -1,16 +1,14 @@
-from pytest_bdd import given, when
-
-from pytest_gherkinreports import attach, call, expression, mask
+from pytest_gherkinreports import attach, call, given, mask, when
 
 
-@given(expression("a customer named {string}"))
+@given("a customer named {string}")
 def add_customer(name, shop, password):
     attach(f"{name} has the password {password}", name="Account")  # The reports show it masked.
     with shop.transaction() as db:
         db.execute("INSERT INTO customers (name, password) VALUES (?, ?)", [name, password])
 
 
-@when(expression("{string} signs in"), target_fixture="response")
+@when("{string} signs in", target_fixture="response")
 def sign_in(name, client, password):
     response = client.send("/sessions", {"name": name, "password": password})
     if token := response.body.get("token"):
@@ -19,7 +17,7 @@ def sign_in(name, client, password):
     return response
 
 
-@when(expression("{string} signs in with a wrong password"), target_fixture="response")
+@when("{string} signs in with a wrong password", target_fixture="response")
 def sign_in_wrongly(name, client):
     return sign_in(name, client, "not-the-right-one")
 

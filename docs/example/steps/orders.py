@@ -1,6 +1,4 @@
-from pytest_bdd import then, when
-
-from pytest_gherkinreports import attach, expression
+from pytest_gherkinreports import attach, then, when
 
 
 @when("I order:", target_fixture="response")
@@ -9,12 +7,12 @@ def order(client, datatable):
     return client.send("/orders", {"lines": lines})
 
 
-@when(expression("I order {int} copy/copies of {string}"), target_fixture="response")
+@when("I order {int} copy/copies of {string}", target_fixture="response")
 def order_one_title(copies, title, client):
     return client.send("/orders", {"lines": [{"title": title, "copies": copies}]})
 
 
-@then(expression("the total is {price}"))
+@then("the total is {price}")
 def check_total(total, response):
     attach(response.body, name="Receipt")
     assert response.body["total"] == total

@@ -1,9 +1,8 @@
 from datetime import date
 
 import pytest
-from pytest_bdd import given, parsers, when
 
-from pytest_gherkinreports import call, expression, pending
+from pytest_gherkinreports import call, given, pending, when
 
 
 @given("the shop has stopped")
@@ -44,17 +43,17 @@ def pay_with_gift_card():
     pending("the shop takes no gift cards yet")
 
 
-@when(expression("I return {int} books"))
+@when("I return {int} books")
 def return_some(count):
     pass
 
 
-@when(expression("I return {word} books"))
+@when("I return {word} books")
 def return_a_kind(kind):
     pass
 
 
-@when(parsers.parse("I ask for delivery on {day}"), converters={"day": date.fromisoformat})
+@when("I ask for delivery on {word}", converters={"day": date.fromisoformat})
 def ask_for_delivery(day):
     pass
 

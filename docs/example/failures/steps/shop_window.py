@@ -4,9 +4,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from pytest_bdd import given, then
 
-from pytest_gherkinreports import expression, screenshot
+from pytest_gherkinreports import given, screenshot, then
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 
@@ -29,7 +28,7 @@ def open_shop_window(tab, shop):
     screenshot("Before the order")
 
 
-@then(expression("the shop window shows {string} as {string}"))
+@then("the shop window shows {string} as {string}")
 def check_shop_window(title, label, tab):
     from playwright.sync_api import expect
 
