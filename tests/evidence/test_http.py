@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support import needs
 from tests.support.recorded import gherkin_steps, record
 
 # Each client as send(path, data=None, headers={}) -> bytes, and stream(path) -> an unread iterator.
@@ -41,6 +42,7 @@ CLIENTS = {
             return client.request("POST" if data else "GET", url, content=data, headers=headers).content
     """,
 }
+CLIENTS["httpx2"] = CLIENTS["httpx"].replace("import httpx", "import httpx2 as httpx")
 
 STEPS = """
     import io, os, socket
@@ -129,6 +131,7 @@ INDENTED = '{\n  "price": 1.10,\n  "tags": [\n    "a"\n  ]\n}'
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_exchanges_stand_under_their_steps(project, site, client):
+    needs.package(client)
     project.write("client.py", CLIENTS[client])
     project.steps(STEPS)
     project.feature(FEATURE)

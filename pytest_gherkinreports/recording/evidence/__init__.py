@@ -17,6 +17,7 @@ def install() -> Callable[[], None]:
     patches.when_imported("urllib.request", record_urllib)
     patches.when_imported("requests", record_requests)
     patches.when_imported("httpx", record_httpx)
+    patches.when_imported("httpx2", record_httpx)
     patches.when_imported("sqlite3", _record_sqlite)
     patches.when_imported("psycopg", record_psycopg)
     patches.when_imported("sqlalchemy", record_sqlalchemy)

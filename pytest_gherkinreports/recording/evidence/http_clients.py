@@ -1,4 +1,4 @@
-"""Where urllib, requests and httpx each send one request, so that a redirect shows as two.
+"""Where urllib, requests, httpx and httpx2 each send one request, so that a redirect shows as two.
 
 Their own hooks belong to one client object and never hear of a request that got no answer, so
 their methods are wrapped.
@@ -20,6 +20,7 @@ __tracebackhide__ = True
 Method = Callable[..., Any]
 # The responses whose bodies have yet to be read.
 _unread: WeakKeyDictionary[Any, Transfer] = WeakKeyDictionary()
+_httpx_modules: set[Any] = set()
 
 
 def record_urllib(module: Any, patches: Patches) -> None:
@@ -68,6 +69,12 @@ def record_requests(module: Any, patches: Patches) -> None:
 
 
 def record_httpx(module: Any, patches: Patches) -> None:
+    """Serves httpx2 too, and so the TestClient of Starlette and FastAPI."""
+    if module in _httpx_modules:  # After httpx2.alias_httpx(), both names give one module.
+        return
+    _httpx_modules.add(module)
+    patches.on_undo(lambda: _httpx_modules.remove(module))
+
     def begin(request: Any) -> Transfer:
         try:
             body = request.content
@@ -84,6 +91,8 @@ def record_httpx(module: Any, patches: Patches) -> None:
         return response
 
     def send(original: Method, client: Any, request: Any) -> Any:
+        if request.url.scheme in ("ws", "wss"):  # TestClient hands over a WebSocket by raising.
+            return original(client, request)
         transfer = begin(request)
         with transfer:
             response = original(client, request)
