@@ -1,100 +1,154 @@
-"""Groups failed tests by what probably felled them."""
+"""Groups failed tests by cause. docs/failures.md has the rules."""
 
 from __future__ import annotations
 
+import hashlib
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from .evidence import Error
 from .gherkin import Data
+from .headlines import GAP, awaited_element, common_headline, first_line, headline, members_of, shortened
 from .results import Failure, Test
+from .servers import CONNECTION_CLASSES, server_of_url
 from .wording import step_location
 
-_CONNECTION_CLASSES = ("transport", "db_connection")
-_LONGEST_HEADLINE = 300
+# The message of these names what is wrong, whichever step met it. "" is an interrupted test's.
+_SELF_EXPLAINING_CLASSES = ("db_statement", "input", "plugin", "")
+# Past this many wordings of one error, they are values that fill one message.
+_MOST_WORDINGS = 20
 
-# The ways in which clients name a server: requests, aiohttp, libpq, and any URL.
-_SERVER = re.compile(
-    r"""host='([^']+)',\ port=(\d+)
-      | to\ host\ ([\w.-]+):(\d+)
-      | server\ at\ "([^"]+)"(?:\ \([^)]*\))?,\ port\ (\d+)
-      | ://(?:[^/@\s]*@)?(\[[\w:]+\]|[\w.-]+)(?::(\d+))?""",
-    re.VERBOSE,
-)
-_NUMBER_OR_ID = re.compile(r"\b0x[\da-f]+\b|\b[\da-f][\da-f-]{7,}\b|\d+(?:\.\d+)?", re.IGNORECASE)
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_ID = r"\b0x[\da-f]+\b|\b(?=[a-f-]*\d)[\da-f][\da-f-]{7,}\b"
+_NUMBER = re.compile(rf"{_ID}|\d+(?:\.\d+)?", re.IGNORECASE)
+_VALUE = re.compile(rf"""(?<!\w)(?:'[^']*'|"[^"]*")|{_NUMBER.pattern}""", re.IGNORECASE)
+_PATH = re.compile(r"(?<![:/])/(?!/)\S*")
+# Ids, times, ports and the like. A small whole number, such as a status, is none of them.
+_VOLATILE = re.compile(rf"{_ID}|\d+(?:[-:./]\d+)+\b|\d{{4,}}|(?<=\w[-/])\d+|\d+(?= ?m?s\b)", re.IGNORECASE)
+
+
+class DistinctFailure(Data):
+    headline: str
+    tests: list[int]
 
 
 class Cause(Data):
     failure_class: str
-    headline: str
-    location: str
-    tests: list[int]  # positions among the run's tests
+    headline: str  # true of each of its tests
+    location: str  # a server, or the file and line that they share
+    tests: list[int]  # positions among the given tests
+    failures: list[DistinctFailure]  # the same tests by what exactly they said, the most frequent first
+
+
+class _Symptom(NamedTuple):
+    """What one test's failure is compared by."""
+
+    failure_class: str
+    text: str
+    location: str = ""
+    origin: tuple[str, ...] = ()  # failures of different origins never share a cause
+    wording: str = ""  # the text without its values
+    server: str = ""
+    check: str = ""  # the source of the assertion that failed
 
 
 def first_failure(test: Test) -> Failure | None:
     return next(iter(test.last.failures()), None)
 
 
-def headline(failure: Failure) -> str:
-    """A failure in one line, for a list."""
-    error, step = failure.error, failure.path[-1]
-    module = error.type.rpartition(".")[0]
-    text = error.headline.removeprefix(module and f"{module}.")
-    if step.status == "undefined":
-        text = f"Undefined step: {step.title}"
-    elif error.diff and error.diff.changes and error.message.startswith("assert "):
-        # The first difference says more than the two cut reprs in pytest's message.
-        first, *others = error.diff.changes
-        found = "is missing" if first.actual is None else f"is {first.actual}"
-        wanted = "not expected" if first.expected is None else f"expected {first.expected}"
-        text = f"{error.type}: {first.path} {found}, {wanted}" + (f" (+{len(others)} more)" if others else "")
-    return text if len(text) <= _LONGEST_HEADLINE else text[:_LONGEST_HEADLINE] + "…"
-
-
 def find_causes(tests: Sequence[Test]) -> list[Cause]:
     """Every red test in exactly one group, the largest group first."""
-    causes: dict[tuple[str, ...], Cause] = {}
-    for number, test in enumerate(tests):
-        if not test.red:
-            continue
-        class_ = test.failure_class or ""
-        if failure := first_failure(test):
-            location, likeness = _fingerprint(test, failure)
-            title = headline(failure)
-        else:
-            location, likeness, title = "", "", test.last.reason or test.verdict.capitalize()
-        cause = causes.setdefault((class_, likeness), Cause(class_, title, location, []))
-        cause.tests.append(number)
-        if cause.location != location:
-            cause.location = ""
-    return sorted(causes.values(), key=lambda cause: -len(cause.tests))
+    symptoms = {number: _symptom(test) for number, test in enumerate(tests) if test.red}
+    kinds = {number: (each.failure_class, each.origin, each.wording) for number, each in symptoms.items()}
+    wordings = Counter(kind[:2] for kind in set(kinds.values()))
+    groups: dict[object, dict[int, _Symptom]] = defaultdict(dict)
+    for number, kind in kinds.items():
+        groups[kind if wordings[kind[:2]] <= _MOST_WORDINGS else kind[:2]][number] = symptoms[number]
+    return sorted(map(_cause, groups.values()), key=lambda cause: -len(cause.tests))
 
 
-def _fingerprint(test: Test, failure: Failure) -> tuple[str, str]:
-    """Where it failed, and a text that is equal for failures with one cause."""
-    error, step = failure.error, failure.path[-1]
-    location = step_location(test, step)
-    if error.frames:
-        location = f"{error.frames[-1].path}:{error.frames[-1].line}"
-    if error.failure_class in _CONNECTION_CLASSES:
-        # A dead service fails many steps, each with a URL of its own.
-        if server := _server(failure):
-            return server, server
-        return location, _NUMBER_OR_ID.sub("#", (error.causes or (error,))[-1].headline)
+def fingerprint(test: Test) -> str:
+    """Equal in two runs in which the test failed in the same way; empty unless it is red.
+
+    Lines, ids, times and ports are no part of it. A status of 503 and one of 500 are two ways.
+    """
+    if not test.red:
+        return ""
+    symptom = _symptom(test)
+    failure = first_failure(test)
+    frames = failure.error.frames if failure and not symptom.server else ()
+    parts = (symptom.failure_class, frames[-1].function if frames else "", symptom.server, symptom.text)
+    stable = _VOLATILE.sub("#", "\n".join(parts))
+    return hashlib.sha256(stable.encode(errors="replace")).hexdigest()[:16]
+
+
+def _cause(symptoms: dict[int, _Symptom]) -> Cause:
+    by_text: dict[str, list[int]] = defaultdict(list)
+    for number, symptom in symptoms.items():
+        by_text[symptom.text].append(number)
+    failures = sorted((DistinctFailure(*each) for each in by_text.items()), key=lambda each: -len(each.tests))
+    first, *others = symptoms.values()
+    location = first.location if all(each.location == first.location for each in others) else ""
+    return Cause(first.failure_class, _title(first, list(by_text)), location, list(symptoms), failures)
+
+
+def _title(first: _Symptom, texts: list[str]) -> str:
+    if first.server:
+        return f"Calls to {first.server} failed" + (f": {texts[0]}" if len(texts) == 1 else "")
+    if len(texts) == 1:
+        return texts[0]
+    common = common_headline(texts)
+    # "assert … == …" would say nothing.
+    if first.check and common.partition(": ")[2].startswith(("assert ", GAP)):
+        return shortened(f"One check, different values: {first.check}")
+    return common
+
+
+def _symptom(test: Test) -> _Symptom:
+    class_ = test.failure_class or ""
+    if not (failure := first_failure(test)):
+        text = test.last.reason or test.verdict.capitalize()
+        return _Symptom(class_, text, wording=text)
+    error, step, text = failure.error, failure.path[-1], headline(failure)
+    if error.failure_class in CONNECTION_CLASSES and (server := _server(failure)):
+        # Each client words it in its own way, but the root of the chain is the system's.
+        root = (error.causes or (error,))[-1]
+        return _Symptom(class_, shortened(first_line(root) or root.type), server, (server,), server=server)
+
+    location = _place(error) or step_location(test, step)
     if step.status == "undefined":
-        return location, step.snippet or (step.gherkin.text if step.gherkin else step.title)
-    if test.kind == "collection":
-        return location, error.headline
-    wording = _NUMBER_OR_ID.sub("#", headline(failure))
+        wording = step.snippet or (step.gherkin.text if step.gherkin else step.title)
+        return _Symptom(class_, text, location, ("undefined",), wording)
+    if error.failure_class in CONNECTION_CLASSES:
+        # The server is not known. The numbers stay, so that two which the message names stay apart.
+        return _Symptom(class_, text, location, (error.type,), _PATH.sub("", text))
+    if element := awaited_element(error):
+        return _Symptom(class_, text, location, (error.type, "element"), element)
+    if members := members_of(error):
+        places = sorted({f"{each.type} {_place(each)}" for each in members})
+        return _Symptom(class_, text, location, tuple(places), _NUMBER.sub("#", text))
+    if class_ in _SELF_EXPLAINING_CLASSES or test.kind == "collection":
+        return _Symptom(class_, text, location, (error.type,), _NUMBER.sub("#", text))
+
+    # Another runner's error has no frames: its step definition or hook stands for them.
+    code = _place(error) or (step.matches[0].definition_id if step.matches else step.hook_id) or location
     if error.failure_class == "assertion":
-        # One check that fails for many values is one problem; two checks that read alike are two.
-        check = location if error.frames or not step.matches else step.matches[0].definition_id
-        return location, f"{check} {_QUOTED.sub('#', wording)}"
-    return location, wording
+        check = _statement(error)
+        return _Symptom(class_, text, location, (error.type, code, check), check=check)
+    return _Symptom(class_, text, location, (error.type, code), _VALUE.sub("#", text))
 
 
 def _server(failure: Failure) -> str:
-    texts = [error.message for error in (failure.error, *failure.error.causes)]
-    texts += [exchange.url for exchange in reversed(failure.path[-1].exchanges) if exchange.error]
-    found = next(filter(None, map(_SERVER.search, texts)), None)
-    return ":".join(filter(None, found.groups())) if found else ""
+    """A run that an earlier version saved has it only in its evidence."""
+    unanswered = [each.url for each in failure.path[-1].exchanges[-1:] if each.error]
+    return failure.error.server or "".join(map(server_of_url, unanswered))
+
+
+def _place(error: Error) -> str:
+    return f"{error.frames[-1].path}:{error.frames[-1].line}" if error.frames else ""
+
+
+def _statement(error: Error) -> str:
+    lines = [line for frame in error.frames[-1:] for line in frame.source[frame.line - frame.first_line :]]
+    return " ".join(map(str.strip, lines))

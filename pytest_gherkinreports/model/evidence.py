@@ -47,6 +47,7 @@ class Error(Data):
     trace: str = ""  # a trace that came as text only, from another runner
     diff: Diff | None = None
     causes: tuple[Error, ...] = ()  # its chain, nearest first, or the members of a group
+    server: str = ""  # host:port of the call, where a connection failed
 
     @property
     def headline(self) -> str:

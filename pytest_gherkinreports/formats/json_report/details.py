@@ -132,6 +132,7 @@ def error_data(error: Error) -> ErrorData:
         error.trace,
         _diff(error.diff) if error.diff else None,
         tuple(map(error_data, error.causes)),
+        error.server,
     )
 
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import PureWindowsPath
 
-from msgspec.structs import astuple
-
-from ...model.causes import find_causes, first_failure, headline
+from ...model.causes import Cause, find_causes, first_failure
 from ...model.gherkin import Examples, Feature, Rule
+from ...model.headlines import headline
 from ...model.problems import run_problems
 from ...model.results import Test
 from ...model.run import Run, failure_classes
@@ -19,6 +18,7 @@ from .details import Details, error_data
 from .shapes import (
     CauseData,
     DefinitionData,
+    DistinctFailureData,
     EnvironmentData,
     HeadingData,
     LaneData,
@@ -50,7 +50,7 @@ def overview(run: Run, details: Details) -> ReportData:
             for problem in run_problems(run)
         ],
         run_hooks=[RunHookData(details.step(hook.step), hook.worker) for hook in run.run_hooks],
-        causes=[CauseData(*astuple(cause)) for cause in find_causes(run.tests)],
+        causes=list(map(_cause, find_causes(run.tests))),
         features={uri: _heading(run.features[uri]) for uri in sorted(run.features)},
         definitions=_definitions(run),
         timeline=_timeline(run),
@@ -94,6 +94,11 @@ def _environment(run: Run) -> EnvironmentData:
         where.tag,
         run.settings.label,
     )
+
+
+def _cause(cause: Cause) -> CauseData:
+    failures = [DistinctFailureData(each.headline, each.tests) for each in cause.failures]
+    return CauseData(cause.failure_class, cause.headline, cause.location, cause.tests, failures)
 
 
 def _heading(block: Feature | Rule | Examples) -> HeadingData:

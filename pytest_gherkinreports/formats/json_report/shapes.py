@@ -61,6 +61,7 @@ class ErrorData(Shape):
     trace: str = ""
     diff: DiffData | None = None
     causes: tuple[ErrorData, ...] = ()
+    server: str = ""
 
 
 class ExchangeData(Shape):
@@ -181,13 +182,21 @@ class TestData(Shape):
     attempts: tuple[AttemptData, ...] = ()
 
 
+class DistinctFailureData(Shape):
+    """The tests of a cause that failed with the very same words, as positions in tests."""
+
+    headline: str
+    tests: list[int]
+
+
 class CauseData(Shape):
-    """Failed tests that seem to share a cause, as positions in tests."""
+    """Failed tests that seem to share a cause, as positions in tests. The headline is true of each."""
 
     failure_class: str
     headline: str
     location: str
     tests: list[int]
+    failures: list[DistinctFailureData]
 
 
 class ProblemData(Shape):

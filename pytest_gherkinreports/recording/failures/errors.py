@@ -10,10 +10,12 @@ from typing import TypeVar
 import pytest
 
 from ...model.evidence import Error
+from ...model.servers import CONNECTION_CLASSES
 from ...model.wording import cut, without_colour
 from .classes import CHAIN_LIMIT, classify, family_of
 from .comparisons import Comparisons
 from .frames import shown_frames
+from .servers import failed_server
 
 T = TypeVar("T")
 
@@ -57,6 +59,8 @@ class ErrorDescriber:
             or _attempt(lambda: classify(exception, self._plugin_modules()), None)
             or default_class
         )
+        if error.failure_class in CONNECTION_CLASSES:
+            error.server = _attempt(lambda: failed_server(exception), "")
         return error
 
     def _describe_one(self, exception: BaseException, *, is_cause: bool) -> Error:

@@ -1,0 +1,103 @@
+"""A failure in one line, and one line that is true of several failures."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from itertools import takewhile
+
+from .evidence import Error
+from .results import Failure
+
+GAP = "…"  # stands where failures differ
+
+_LONGEST = 300
+_TELLING_LINES = 8
+_ADDRESS = re.compile(r"(?<= at 0x)[\da-fA-F]+")
+_GROUP = re.compile(r"\(\d+ sub-exceptions?\)$")
+# Playwright's first line is the same for every element. Its call log names the one that it wanted.
+_AWAITED = re.compile(r"^[ \t]*(?:- )?(waiting for (?:locator|get_?by|frame_?locator).*)", re.M | re.I)
+# Where pytest, Playwright, Jest, AssertJ and RSpec put the values, below a first line that has none.
+_VALUES = re.compile(r"assert |(?:expected|received|actual|got|but was)[\w ]*:", re.IGNORECASE)
+_TOKEN = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\w+(?:[.-]\w+)*|.""")
+
+
+def headline(failure: Failure) -> str:
+    """What tells this failure from others, for a list."""
+    error, step = failure.error, failure.path[-1]
+    if step.status == "undefined":
+        text = f"Undefined step: {step.title}"
+    elif members := members_of(error):
+        text = f"{_short_type(error)} of {'; '.join(sorted({_line(each) for each in members}))}"
+    else:
+        text = _line(error)
+        if error.causes and error.failure_class != "assertion":
+            root = error.causes[-1]
+            if (first_line(root) or root.type) not in text:
+                text += f", from {_line(root)}"
+    return shortened(text)
+
+
+def shortened(text: str) -> str:
+    text = _ADDRESS.sub(GAP, text)
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + GAP
+
+
+def first_line(error: Error) -> str:
+    return error.message.lstrip().partition("\n")[0].rstrip()
+
+
+def members_of(error: Error) -> list[Error]:
+    """What an exception group holds, at any depth, with their causes. Nothing for any other error."""
+    if not (error.causes and _GROUP.search(first_line(error))):
+        return []
+    return [each for each in error.causes if each.type and not _GROUP.search(first_line(each))]
+
+
+def awaited_element(error: Error) -> str:
+    found = "waiting for " in error.message and _AWAITED.search(error.message)
+    return found[1].strip() if found else ""
+
+
+def common_headline(headlines: Collection[str]) -> str:
+    """Their text, with a gap wherever they differ."""
+    rows = [_TOKEN.findall(text) for text in headlines]
+    if len({len(row) for row in rows}) == 1:
+        tokens = [column[0] if len(set(column)) == 1 else GAP for column in zip(*rows, strict=True)]
+    else:
+        start = _common_start(rows)
+        end = _common_start([row[len(start) :][::-1] for row in rows])
+        tokens = [*start, GAP, *end[::-1]]
+    return re.sub(f"{GAP}(?: ?{GAP})+", GAP, "".join(tokens))
+
+
+def _common_start(rows: list[list[str]]) -> list[str]:
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))]
+
+
+def _line(error: Error) -> str:
+    text = first_line(error)
+    if text.startswith("assert "):
+        text = _first_difference(error) or text
+    else:
+        below = [line.strip() for line in error.message.strip().split("\n", _TELLING_LINES)[1:_TELLING_LINES]]
+        if text.endswith(":"):
+            text = f"{text} {next(filter(None, below), '')}".rstrip()
+        details = [*filter(_VALUES.match, below), awaited_element(error)]
+        if details := [each for each in details if each not in text]:
+            text += f" ({'; '.join(details)})"
+    return ": ".join(filter(None, (_short_type(error), text)))
+
+
+def _first_difference(error: Error) -> str:
+    """It says more than the two cut reprs in pytest's message."""
+    if not (error.diff and error.diff.changes):
+        return ""
+    first, *others = error.diff.changes
+    found = "is missing" if first.actual is None else f"is {first.actual}"
+    wanted = "not expected" if first.expected is None else f"expected {first.expected}"
+    return f"{first.path} {found}, {wanted}" + (f" (+{len(others)} more)" if others else "")
+
+
+def _short_type(error: Error) -> str:
+    return error.type.rpartition(".")[2]
