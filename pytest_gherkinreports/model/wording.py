@@ -11,6 +11,8 @@ from .results import Failure, Step, Test
 from .run import Run
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+# A time below so many milliseconds has this unit, of so many milliseconds, and so many decimals.
+SHORT_TIMES = ((9.95, "ms", 1, 1), (999.5, "ms", 1, 0), (59_995, "s", 1000, 2))
 
 
 def without_colour(text: str) -> str:
@@ -167,9 +169,8 @@ def evidence_texts(step: Step) -> Iterator[tuple[str, str]]:
 
 def duration_text(nanoseconds: int) -> str:
     milliseconds = nanoseconds / 1e6
-    if milliseconds < 1000:
-        return f"{milliseconds:.{0 if milliseconds >= 10 else 1}f} ms"
-    if milliseconds < 59_995:
-        return f"{milliseconds / 1000:.2f} s"
+    for below, unit, size, decimals in SHORT_TIMES:
+        if milliseconds < below:
+            return f"{milliseconds / size:.{decimals}f} {unit}"
     minutes, seconds = divmod(round(milliseconds / 1000), 60)
     return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

@@ -268,8 +268,8 @@ def test_the_slowest(report, expect, sample):
     slowest = max(tests, key=lambda test: test["durationMs"])
     expect(page.locator(".slowest .test").first).to_have_attribute("data-test", slowest["id"])
     page.get_by_role("button", name="Calls").click()
-    expect(page.locator(".definitions tbody tr").first).to_contain_text(re.compile(r"^ok conftest.py"))
-    page.locator(".definitions tr", has_text="I add").get_by_role("link").click()
+    expect(page.locator(".figures tbody tr").first).to_contain_text(re.compile(r"^ok conftest.py"))
+    page.locator(".figures tr", has_text="I add").get_by_role("link").click()
     expect(page.locator(".test[open]")).to_have_attribute("data-test", f"{CART}Add an item")
 
 

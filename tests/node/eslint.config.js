@@ -2,17 +2,20 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-// Without this, a forgotten import of one of these would silently mean the window's property.
-const confusing = ["close", "event", "find", "focus", "length", "name", "open", "print", "status", "top"];
+// The window also has a name, a status, a toolbar and more, which would hide a forgotten import.
+const lowerCase = `addEventListener atob clearTimeout dispatchEvent document history innerHeight location
+  matchMedia navigator requestAnimationFrame scrollBy scrollTo scrollY setTimeout`.split(/\s+/);
+const allowed = Object.entries(globals.browser).filter(
+  ([name]) => /^[A-Z]/.test(name) || lowerCase.includes(name),
+);
 
 export default [
   js.configs.recommended,
   {
-    languageOptions: { globals: globals.browser },
+    languageOptions: { globals: Object.fromEntries(allowed) },
     rules: {
       eqeqeq: ["error", "smart"],
       "no-duplicate-imports": "error",
-      "no-restricted-globals": ["error", ...confusing],
       "no-restricted-properties": [
         "error",
         ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({

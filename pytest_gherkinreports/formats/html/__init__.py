@@ -16,7 +16,7 @@ from ..json_report.details import Details
 from ..json_report.overview import overview
 from ..json_report.shapes import ReportData
 from .embedding import Embedding
-from .markup import joined, markup
+from .markup import markup, script
 from .search import searchable_text
 
 _TESTS_PER_BLOCK = 100
@@ -35,9 +35,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     # The script follows the overview, so it draws the first screen while the rest of the file is read.
     index = {"report": replace(report, timeline=[]), "order": order, "testsPerBlock": _TESTS_PER_BLOCK}
     _write_block(out, "overview", [encode(index)])
-    out.write(
-        f'<script>\n"use strict";\n(() => {{\n{joined("scripts")}\nstart();\n}})();\n</script>\n'.encode()
-    )
+    out.write(f"<script>\n{script()}</script>\n".encode())
     for number, first in enumerate(range(0, len(order), _TESTS_PER_BLOCK)):
         tests = [details.of(run.tests[each]) for each in order[first : first + _TESTS_PER_BLOCK]]
         _write_block(out, f"details-{number}", [encode(tests)])

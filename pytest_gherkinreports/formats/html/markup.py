@@ -11,7 +11,9 @@ from ...model.problems import count, why_incomplete
 from ...model.run import Run
 from ...model.wording import duration_text
 from ..json_report.shapes import EnvironmentData, ReportData, SummaryData
-from .unscripted import STATUS_WORDS, unscripted
+from .linking import linked
+from .unscripted import unscripted
+from .vocabulary import FOR_SCRIPTS, status_word
 
 _HERE = Path(__file__).parent
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -37,7 +39,7 @@ def markup(run: Run, report: ReportData) -> str:
         totals=_totals(report),
         facts=_facts(summary, where),
         statuses=[
-            (name, number, f"{number:,}", STATUS_WORDS[name])
+            (name, number, f"{number:,}", status_word(name))
             for name, number in summary.counts.items()
             if number or name != "interrupted"
         ],
@@ -45,17 +47,21 @@ def markup(run: Run, report: ReportData) -> str:
         banners=_banners(run),
         cards=unscripted(run, report.causes),
         footer=" · ".join(filter(None, (where.runner, where.runtime, where.os, where.cpu, where.hostname))),
-        styles=joined("styles"),
+        styles=_styles(),
+        vocabulary=FOR_SCRIPTS,
         icons=(_HERE / "templates" / "icons.svg").read_text(encoding="utf-8"),
     )
     # HTML has no place for control characters, so each becomes its picture: ␀, ␛.
     return _CONTROLS.sub(lambda found: chr(0x2400 + ord(found[0])), page)
 
 
-def joined(folder: str) -> str:
-    """The stylesheets or the scripts, in the order of their names."""
-    files = sorted(file for file in (_HERE / folder).iterdir() if file.suffix in (".css", ".js"))
-    return "\n".join(file.read_text(encoding="utf-8") for file in files)
+def script() -> str:
+    return linked(_HERE / "scripts" / "main.js")
+
+
+def _styles() -> str:
+    """The stylesheets, in the order of their names."""
+    return "\n".join(file.read_text(encoding="utf-8") for file in sorted(_HERE.glob("styles/*.css")))
 
 
 def _verdict(summary: SummaryData) -> str:

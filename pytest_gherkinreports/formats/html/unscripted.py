@@ -10,15 +10,8 @@ from ...model.run import Run
 from ...model.wording import cut, error_text, full_name
 from ..common import attempt_trace
 from ..json_report.shapes import CauseData
+from .vocabulary import status_word
 
-STATUS_WORDS = {
-    "failed": "failed",
-    "interrupted": "interrupted",
-    "flaky": "flaky",
-    "passed": "passed",
-    "skipped": "skipped",
-    "xfailed": "expected to fail",
-}
 _MOST_TRACES = 200
 _MOST_TRACES_PER_CAUSE = 20
 _MOST_FAILURES = 1000
@@ -37,7 +30,7 @@ def unscripted(run: Run, causes: Sequence[CauseData]) -> Iterator[Card]:
     yield from _failures(run.tests, causes)
     if others := [test for test in run.tests if not test.red]:
         shown = others[:_MOST_OTHERS]
-        entries = [(full_name(test), f"{STATUS_WORDS[test.verdict]} · {test.path}", "") for test in shown]
+        entries = [(full_name(test), f"{status_word(test.verdict)} · {test.path}", "") for test in shown]
         yield "Other tests" if causes else "Tests", entries + _more(len(others) - len(shown))
 
 

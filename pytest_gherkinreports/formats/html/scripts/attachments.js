@@ -1,5 +1,10 @@
 // Attachments. Only the types listed here are ever handed to the browser under their own type.
 
+import { eventually, h, icon } from "./dom.js";
+import { attachmentBytes, fromBase64 } from "./store.js";
+import { indentedJson, textBlock } from "./text.js";
+import { byteSize } from "./wording.js";
+
 const IMAGE_TYPE = /^image\/(png|jpe?g|gif|webp|avif)$/;
 const VIDEO_TYPE = /^video\/(mp4|webm|ogg|quicktime)$/;
 const TEXT_TYPE = /^text\/|[/+](json|x-ndjson|xml|yaml|javascript|sql)$/;
@@ -15,11 +20,11 @@ function mediaTypeOf(attachment) {
   return attachment.mediaType.split(";")[0].trim().toLowerCase();
 }
 
-function isMedia(attachment) {
+export function isMedia(attachment) {
   return [IMAGE_TYPE, VIDEO_TYPE].some((types) => types.test(mediaTypeOf(attachment)));
 }
 
-function attachmentView(attachment) {
+export function attachmentView(attachment) {
   const type = mediaTypeOf(attachment);
   const name = attachment.name || (attachment.ofFailure ? "Screenshot" : "Attachment");
   const facts = h("span.aside", `${type} · ${byteSize(attachment.size)}`);

@@ -1,6 +1,14 @@
 // What surrounds the results: the counts as filters, the toolbar, the contents and the keys.
 
-const VIEWS = { results: "Results", timeline: "Timeline", slowest: "Slowest" };
+import { fill, h, icon, statusIcon } from "./dom.js";
+import { groupBy, lazyBlocks, shortList } from "./lists.js";
+import { featureAt, fileTitle, fullName } from "./names.js";
+import { clearFilters, FILTERS, filterValues, go, hashWith, route, toggleFilter } from "./route.js";
+import { report } from "./store.js";
+import { worstVerdict } from "./tests.js";
+import { offeredViews } from "./views.js";
+import { count, number, statusWord } from "./wording.js";
+
 const controls = {};
 
 function filterButton(selector, name, value, ...children) {
@@ -14,7 +22,7 @@ function filterButton(selector, name, value, ...children) {
   return h(`button${selector}`, attributes, children);
 }
 
-function makeCountsFilters() {
+export function makeCountsFilters() {
   for (const item of document.querySelectorAll("li[data-count]")) {
     const { name, value, count: amount } = item.dataset;
     const button = filterButton(".chip", name, value, [...item.firstElementChild.childNodes]);
@@ -23,7 +31,7 @@ function makeCountsFilters() {
   }
 }
 
-function toolbar() {
+export function toolbar() {
   const search = (event) => go({ q: event.target.value, test: null }, { replace: route().has("q") });
   const addTag = (event) => {
     toggleFilter("tag", event.target.value);
@@ -56,7 +64,7 @@ function toolbar() {
   ];
 }
 
-function listTags() {
+export function listTags() {
   const counts = groupBy(
     report.tests.flatMap((test) => test.tags ?? []),
     (tag) => tag,
@@ -66,21 +74,21 @@ function listTags() {
   }
 }
 
-function updateControls(state, view) {
-  const link = ([name, label]) =>
+export function updateControls(state, view) {
+  const link = ({ name, label }) =>
     h(
       "a",
       {
         href: hashWith({ view: name !== "results" && name, test: null }),
-        "aria-current": name === view && "page",
+        "aria-current": name === view.name && "page",
       },
       label,
     );
   const hadFocus = controls.views.contains(document.activeElement);
-  fill(controls.views, Object.entries(VIEWS).map(link));
+  fill(controls.views, offeredViews().map(link));
   if (hadFocus) controls.views.querySelector("[aria-current]").focus();
   if (controls.search.value !== (state.get("q") ?? "")) controls.search.value = state.get("q") ?? "";
-  controls.expand.hidden = view !== "results";
+  controls.expand.hidden = view.name !== "results";
   controls.expand.textContent = state.has("expand") ? "Collapse all" : "Expand all";
   for (const button of document.querySelectorAll("button[data-filter]")) {
     const { filter, value } = button.dataset;
@@ -88,7 +96,7 @@ function updateControls(state, view) {
   }
 }
 
-function showActiveFilters(state, matching) {
+export function showActiveFilters(state, matching) {
   const words = {
     status: statusWord,
     tag: (tag) => `@${tag}`,
@@ -112,7 +120,7 @@ function showActiveFilters(state, matching) {
 }
 
 /** The causes and the files, each a filter. */
-function contents() {
+export function contents() {
   const entry = (name, value, status, text, amount, title) => {
     const button = filterButton(
       ".entry",
@@ -161,7 +169,7 @@ function switchTheme() {
   root.style.colorScheme = dark ? "light" : "dark";
 }
 
-function onShortcut(event) {
+export function onShortcut(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, dialog, video"))
     return;
   if (event.key === "/") {

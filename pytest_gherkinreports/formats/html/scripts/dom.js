@@ -1,10 +1,21 @@
 // Building blocks. Text enters the page only through h(), as text nodes and attribute values.
 
+import { statusWord } from "./wording.js";
+
 /** h("a.chip.quiet", {href, onclick}, ...children). Attributes are optional; false and null are dropped. */
-function h(selector, ...children) {
+export function h(selector, ...children) {
+  return build((tag) => document.createElement(tag), selector, children);
+}
+
+/** As h(), for the elements of a drawing. */
+export function svg(selector, ...children) {
+  return build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), selector, children);
+}
+
+function build(create, selector, children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.className = classes.join(" ");
+  const element = create(tag);
+  if (classes.length) element.setAttribute("class", classes.join(" "));
   if (children[0]?.constructor === Object) {
     for (const [name, value] of Object.entries(children.shift())) {
       if (value === false || value == null) continue;
@@ -16,28 +27,23 @@ function h(selector, ...children) {
   return fill(element, children);
 }
 
-function fill(element, ...children) {
+export function fill(element, ...children) {
   element.replaceChildren();
   for (const child of children.flat(Infinity)) if (child) element.append(child);
   return element;
 }
 
-function icon(name) {
-  const namespace = "http://www.w3.org/2000/svg";
-  const svg = document.createElementNS(namespace, "svg");
-  svg.setAttribute("class", `icon ${name}`);
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(namespace, "use")).setAttribute("href", `#icon-${name}`);
-  return svg;
+export function icon(name) {
+  return svg(`svg.icon.${name}`, { "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));
 }
 
-function statusIcon(status) {
+export function statusIcon(status) {
   const word = statusWord(status);
   return h("span.status", { role: "img", "aria-label": word, title: word }, icon(status));
 }
 
 /** A <details> whose body is made when it first opens. */
-function disclosure(selector, summary, makeBody, open = false) {
+export function disclosure(selector, summary, makeBody, open = false) {
   const details = h(`details${selector}`, { open: Boolean(open) }, h("summary", icon("chevron"), summary));
   const addBody = () => {
     if (details.open && details.children.length === 1) details.append(h("div.body", makeBody()));
@@ -48,7 +54,7 @@ function disclosure(selector, summary, makeBody, open = false) {
 }
 
 /** An element with draw(value) in it: at once, or when the promise of the value is kept. */
-function eventually(value, draw) {
+export function eventually(value, draw) {
   if (!(value instanceof Promise)) return h("div", draw(value));
   const element = h("div", { "aria-busy": "true" }, h("p.note", "Unpacking…"));
   value
@@ -59,11 +65,11 @@ function eventually(value, draw) {
 }
 
 /** A table that scrolls sideways, by keyboard too, when it is wider than the page. */
-function scrolling(table) {
+export function scrolling(table) {
   return h("div.scrolling", { tabindex: 0 }, table);
 }
 
-function copyButton(label, getText, iconName = "copy") {
+export function copyButton(label, getText, iconName = "copy") {
   const caption = h("span", { "aria-live": "polite" }, label);
   const onclick = async () => {
     button.style.minWidth = `${button.offsetWidth}px`;
@@ -87,4 +93,13 @@ async function copyText(text) {
     document.addEventListener("copy", oncopy, { once: true });
     return document.execCommand("copy");
   }
+}
+
+/** A heading, with a quiet remark after it, and what stands under it. */
+export function section(title, remark, ...content) {
+  return h("section.part", h("h2.section", title, remark && h("span.aside", remark)), content);
+}
+
+export function nothingView(text) {
+  return h("p.card.nothing", text);
 }

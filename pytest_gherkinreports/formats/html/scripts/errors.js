@@ -1,6 +1,10 @@
 // An error: its message, diff, frames and causes.
 
-function errorView(error, featureLine) {
+import { disclosure, h } from "./dom.js";
+import { lazyBlocks, shortList } from "./lists.js";
+import { highlighted, textBlock } from "./text.js";
+
+export function errorView(error, featureLine) {
   const causes = (error.causes ?? []).map((cause) =>
     disclosure(".evidence", [h("span.kind", "Caused by"), h("span.what", errorHeadline(cause))], () =>
       h("div.error", errorParts(cause)),

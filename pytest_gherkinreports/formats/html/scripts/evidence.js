@@ -1,8 +1,15 @@
 // What a step left behind.
 
+import { attachmentView } from "./attachments.js";
+import { copyButton, disclosure, h } from "./dom.js";
+import { errorView } from "./errors.js";
+import { lazyBlocks, shortList } from "./lists.js";
+import { languageOfBody, textBlock } from "./text.js";
+import { count, duration } from "./wording.js";
+
 const OUTPUTS = ["stdout", "stderr", "log"];
 
-function evidenceHints(step) {
+export function evidenceHints(step) {
   const { children, attachments, exchanges, statements } = step;
   const hints = [
     children && count(children.length, "step"),
@@ -17,7 +24,7 @@ function evidenceHints(step) {
 }
 
 /** With `open`, the likeliest clues are open: the last response, the SQL and the output. */
-function evidenceOf(step, open, featureLine) {
+export function evidenceOf(step, open, featureLine) {
   const exchanges = step.exchanges ?? [];
   const exchange = (each) => exchangeView(each, open && each === exchanges.at(-1) && each.status);
   return [

@@ -1,8 +1,18 @@
 // The top of the results: what went wrong with the run, then failed tests by cause.
 
+import { disclosure, h } from "./dom.js";
+import { errorView } from "./errors.js";
+import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortList } from "./lists.js";
+import { filterValues } from "./route.js";
+import { stepList } from "./steps.js";
+import { report } from "./store.js";
+import { testRow } from "./tests.js";
+import { description } from "./text.js";
+import { count } from "./wording.js";
+
 const TESTS_SHOWN_PER_CAUSE = 5;
 
-function problemsSection() {
+export function problemsSection() {
   // The banner has said why the run stopped; a card is for an error that goes with it.
   const problems = report.problems.filter((problem) => problem.error || problem.name !== "Run interrupted");
   const card = ({ name, message, error, step }) =>
@@ -14,7 +24,7 @@ function problemsSection() {
   return problems.map(card);
 }
 
-function failuresSection(tests, expand) {
+export function failuresSection(tests, expand) {
   const groups = [
     ...groupBy(
       tests.filter((test) => test.cause),
@@ -53,7 +63,7 @@ function causeCard(cause, tests, limit, expand) {
   return h("section.card.cause", header, rows);
 }
 
-function runHooksSection() {
+export function runHooksSection() {
   const hooks = report.runHooks;
   if (!hooks.length) return null;
   const steps = hooks.map(({ step, worker }) =>

@@ -1,8 +1,16 @@
 // Every test under its file, laid out as the feature file is.
 
+import { disclosure, eventually, h, icon, scrolling, statusIcon } from "./dom.js";
+import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortRows } from "./lists.js";
+import { featureAt, featureOf, fileTitle } from "./names.js";
+import { detailsOf } from "./store.js";
+import { badges, tagButtons, testBody, testRow, worstVerdict } from "./tests.js";
+import { description } from "./text.js";
+import { count, duration, number, VERDICTS } from "./wording.js";
+
 const EXAMPLES_SHOWN = 25;
 
-function filesSection(tests, expand) {
+export function filesSection(tests, expand) {
   const files = [...groupBy(tests, (test) => test.path)];
   const rowHeight = expand ? OPEN_HEIGHT : ROW_HEIGHT;
   const entryHeight = ({ rows }) =>
@@ -40,7 +48,7 @@ function entriesOf(tests) {
   });
 }
 
-function fileHeader(path, tests) {
+export function fileHeader(path, tests) {
   const feature = featureAt(path);
   const title = feature?.keyword
     ? [h("b.keyword", `${feature.keyword}: `), feature.name]
@@ -67,7 +75,7 @@ function tally(tests) {
   );
 }
 
-function ruleHeading(rule) {
+export function ruleHeading(rule) {
   const title = h("h4", h("b.keyword", `${rule.keyword}: `), rule.name);
   return h("div.rule", h("div.file-line", title, tagButtons(rule.tags)), description(rule.description));
 }

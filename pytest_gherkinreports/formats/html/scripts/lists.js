@@ -1,7 +1,11 @@
 // Long lists, drawn only where the reader looks.
 
-const ROW_HEIGHT = 34;
-const OPEN_HEIGHT = 420;
+import { fill, h } from "./dom.js";
+import { report } from "./store.js";
+import { number } from "./wording.js";
+
+export const ROW_HEIGHT = 34;
+export const OPEN_HEIGHT = 420;
 const BLOCK_HEIGHT = 1000;
 // In a small run, lists are drawn to this height at once, so that the browser's own search finds their text.
 const SMALL_RUN = 300;
@@ -15,7 +19,7 @@ const nearScreen = new IntersectionObserver(
 );
 
 /** Blocks of items. Each but the first is a gap of about the right height until it nears the screen. */
-function lazyBlocks(items, draw, heightOf = () => ROW_HEIGHT, tag = "div") {
+export function lazyBlocks(items, draw, heightOf = () => ROW_HEIGHT, tag = "div") {
   const blocks = [];
   let heightToDraw = report.tests.length <= SMALL_RUN ? SMALL_RUN_HEIGHT : 1;
   for (let first = 0, end = 0; first < items.length; first = end) {
@@ -43,18 +47,18 @@ function gap(tag, height, drawPart) {
 }
 
 /** Lets go of the gaps in a view that leaves the page for good. */
-function forgetGaps(view) {
+export function forgetGaps(view) {
   for (const block of view.querySelectorAll(".gap")) nearScreen.unobserve(block);
 }
 
-function drawForPrinting() {
+export function drawForPrinting() {
   for (let drawn = 0; drawn < MOST_PRINTED_BLOCKS; drawn++) {
     undrawn.get(document.querySelector(".gap"))?.();
   }
 }
 
 /** The first items, and a button that adds the rest. `wrap` fits that button into a table. */
-function shortList(items, limit, drawAll, wrap = (button) => button) {
+export function shortList(items, limit, drawAll, wrap = (button) => button) {
   if (items.length <= limit + 2) return drawAll(items);
   const onclick = () => {
     const rest = drawAll(items.slice(limit));
@@ -66,9 +70,20 @@ function shortList(items, limit, drawAll, wrap = (button) => button) {
 }
 
 /** The same for the rows of a table. */
-function shortRows(items, limit, columns, draw, heightOf) {
+export function shortRows(items, limit, columns, draw, heightOf) {
   const drawAll = (part) => lazyBlocks(part, draw, heightOf, "tbody");
   return shortList(items, limit, drawAll, (button) =>
     h("tbody", h("tr", h("td.wide", { colspan: columns }, button))),
   );
+}
+
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
 }

@@ -1,5 +1,23 @@
 // Starts the page, and draws the view that the URL names.
 
+import {
+  contents,
+  listTags,
+  makeCountsFilters,
+  onShortcut,
+  showActiveFilters,
+  toolbar,
+  updateControls,
+} from "./controls.js";
+import { fill, h, nothingView } from "./dom.js";
+import { problemsSection, runHooksSection } from "./failures.js";
+import { drawForPrinting, forgetGaps } from "./lists.js";
+import { ownPage } from "./results.js";
+import { matchingTests, route } from "./route.js";
+import { loadSearchTexts } from "./search.js";
+import { detailsOf, loadOverview, report } from "./store.js";
+import { viewOf } from "./views.js";
+
 const app = document.getElementById("app");
 const stage = h("div.stage");
 // The list that the reader left for one test's own page, to come back to as it was.
@@ -42,73 +60,29 @@ async function startListening() {
 async function render() {
   const hash = location.hash;
   const state = route();
-  const view = Object.hasOwn(VIEWS, state.get("view")) ? state.get("view") : "results";
+  const view = viewOf(state);
   updateControls(state, view);
-  const tests = await matchingTests(state);
+  const tests = view.wholeRun ? report.tests : await matchingTests(state);
   if (hash !== location.hash) return; // The reader has typed on.
   showActiveFilters(state, tests.length);
-  const own = view !== "timeline" && state.has("test");
+  const own = !view.selects && state.has("test");
   if (own && shownView && !shownView.own) listLeft = { ...shownView, scrollY };
   else if (shownView) forgetGaps(shownView.element);
   const back = !own && listLeft?.hash === hash ? listLeft : undefined;
-  const draw = own
-    ? () => ownPage(state.get("test"))
-    : { results: resultsView, timeline: timelineView, slowest: slowestView }[view];
+  const draw = own ? () => ownPage(state.get("test"), listLeft?.hash) : view.draw;
   shownView = back ?? {
     hash,
     own,
-    element: h("div", tests.length || own ? draw(tests, state) : noMatchView()),
+    element: h(
+      "div",
+      tests.length || own ? draw(tests, state) : nothingView("No test matches these filters."),
+    ),
   };
   if (!own) listLeft = undefined;
   fill(stage, shownView.element);
-  stage.dataset.view = own ? "test" : view;
+  stage.dataset.view = own ? "test" : view.name;
+  app.classList.toggle("whole-run", Boolean(view.wholeRun) && !own);
   scrollTo(0, back ? back.scrollY : Math.min(scrollY, app.offsetTop));
 }
 
-function resultsView(tests, state) {
-  const filtered = tests.length < report.tests.length;
-  const expand = state.has("expand") || tests.length === 1;
-  // Where the reader asked for failures alone, the files would only repeat them.
-  const askedForFailures =
-    ["status", "class", "cause"].some((name) => state.has(name)) && tests.every((test) => test.cause);
-  return [
-    (!filtered || askedForFailures) && problemsSection(),
-    failuresSection(tests, expand),
-    !askedForFailures && filesSection(tests, expand && !(tests.length === 1 && tests[0].cause)),
-    !filtered && runHooksSection(),
-  ];
-}
-
-function ownPage(id) {
-  const test = report.tests.find((each) => each.id === id);
-  const back = h("p.back", h("a", { href: listLeft?.hash || "#" }, "← All results"));
-  if (!test) return [back, nothingView(`This run has no test ${id}.`)];
-  const others = test.cause?.tests.length - 1;
-  return [
-    back,
-    h("h2.unseen", fullName(test)),
-    h(
-      "section.card.file",
-      fileHeader(test.path, [test]),
-      test.rule && ruleHeading(test.rule),
-      testRow(test, { open: true }),
-    ),
-    others > 0 &&
-      h(
-        "p.back",
-        h(
-          "a",
-          { href: `#cause=${test.cause.id}` },
-          `${count(others, "other test")} failed from the same cause`,
-        ),
-      ),
-  ];
-}
-
-function noMatchView() {
-  return nothingView("No test matches these filters.");
-}
-
-function nothingView(text) {
-  return h("p.card.nothing", text);
-}
+start();

@@ -1,6 +1,10 @@
 // A failure as Markdown, to paste into an issue, a chat or a prompt.
 
-function failureMarkdown(test, attempt, rerun) {
+import { fileTitle, fullName, testLocation } from "./names.js";
+import { report } from "./store.js";
+import { count, FAILING, statusWord } from "./wording.js";
+
+export function failureMarkdown(test, attempt, rerun) {
   const { branch, revision, ciUrl } = report.environment;
   const failureClass = test.failureClass ? ` (${escapeMarkdown(test.failureClass)})` : "";
   const facts = [

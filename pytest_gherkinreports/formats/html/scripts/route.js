@@ -1,20 +1,23 @@
 // The state of the page, which lives in the URL after the #.
 
-const FILTERS = ["status", "class", "tag", "file", "cause", "q"];
+import { loadSearchTexts } from "./search.js";
+import { report } from "./store.js";
 
-function route() {
+export const FILTERS = ["status", "class", "tag", "file", "cause", "q"];
+
+export function route() {
   return new URLSearchParams(location.hash.slice(1));
 }
 
 /** The values of a filter. Repeat its name for several; statuses may also be joined by commas. */
-function filterValues(name, state = route()) {
+export function filterValues(name, state = route()) {
   const values = state.getAll(name).filter((value) => value.trim());
   if (name === "status") return values.flatMap((value) => value.split(","));
   return name === "tag" ? values.map((value) => value.replace(/^@/, "")) : values;
 }
 
 /** The present state with some names set to a value or a list, or removed by null. */
-function hashWith(changes, state = route()) {
+export function hashWith(changes, state = route()) {
   for (const [name, values] of Object.entries(changes)) {
     state.delete(name);
     for (const value of [values].flat()) if (value) state.append(name, value);
@@ -23,30 +26,31 @@ function hashWith(changes, state = route()) {
   return `#${state}`.replace(/%2F|%3A/g, decodeURIComponent);
 }
 
-function hashOfTest(test) {
+export function hashOfTest(test) {
   return hashWith({ test: test.id }, new URLSearchParams());
 }
 
-function go(changes, { replace = false } = {}) {
+export function go(changes, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", hashWith(changes));
-  return render();
+  dispatchEvent(new Event("hashchange"));
 }
 
-function toggleFilter(name, value) {
+export function toggleFilter(name, value) {
   const values = filterValues(name);
   const others = name === "file" || name === "cause" ? [] : values;
   go({
     [name]: values.includes(value) ? values.filter((each) => each !== value) : [...others, value],
     test: null,
+    ...(document.querySelector(".whole-run") && { view: null }),
   });
 }
 
-function clearFilters() {
+export function clearFilters() {
   go(Object.fromEntries(FILTERS.map((name) => [name, null])));
 }
 
 /** Tests that have one of the statuses, classes, files and causes, all the tags and all the words. */
-async function matchingTests(state) {
+export async function matchingTests(state) {
   const oneOf = {
     status: (test) => test.verdict,
     class: (test) => test.failureClass,

@@ -1,5 +1,14 @@
 // The steps of one attempt, as Gherkin, with a bar for when each ran.
 
+import { isMedia } from "./attachments.js";
+import { fill, h, icon, scrolling, statusIcon } from "./dom.js";
+import { evidenceHints, evidenceOf } from "./evidence.js";
+import { lazyBlocks, shortList, shortRows } from "./lists.js";
+import { route } from "./route.js";
+import { report } from "./store.js";
+import { description, textBlock } from "./text.js";
+import { duration, FAILING, percent } from "./wording.js";
+
 const KIND_LABELS = {
   setup: "Setup",
   teardown: "Teardown",
@@ -10,7 +19,7 @@ const KIND_LABELS = {
   after_all: "After all",
 };
 
-function stepList(steps, test) {
+export function stepList(steps, test) {
   const total = steps.reduce((sum, step) => sum + step.durationMs, 0);
   const failed = steps.some((step) => step.status !== "passed" && step.status !== "skipped");
   return h("div.steps", stepViews(steps, { test, total, failed, expand: route().has("expand") }, 0));

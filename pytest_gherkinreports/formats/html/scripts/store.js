@@ -1,14 +1,14 @@
 // The run's data. The overview is unpacked at once; details and attachments when they are needed.
 
-let report;
+/** The JSON report without its timeline and its tests' attempts. It is filled before any view is drawn. */
+export const report = {};
 let testsPerBlock;
 const detailBlocks = new Map();
-let searchTexts;
 let timeline;
 
 const fileRead = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 
-function fromBase64(text) {
+export function fromBase64(text) {
   if (Uint8Array.fromBase64) return Uint8Array.fromBase64(text);
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
@@ -17,7 +17,7 @@ function fromBase64(text) {
 }
 
 /** A Response with the contents of one of the page's compressed blocks. */
-async function unpack(name) {
+export async function unpack(name) {
   const find = () => document.getElementById(`data-${name}`);
   // A block is whole once the parser has gone past it.
   if (!find()?.nextSibling) await fileRead;
@@ -26,9 +26,10 @@ async function unpack(name) {
   return new Response(packed.body.pipeThrough(new DecompressionStream("deflate")));
 }
 
-async function loadOverview() {
+export async function loadOverview() {
   const overview = await (await unpack("overview")).json();
-  ({ report, testsPerBlock } = overview);
+  Object.assign(report, overview.report);
+  testsPerBlock = overview.testsPerBlock;
   overview.order.forEach((position, slot) => Object.assign(report.tests[position], { position, slot }));
   report.causes.forEach((cause, index) => {
     cause.id = String(index + 1);
@@ -37,7 +38,7 @@ async function loadOverview() {
 }
 
 /** A test's attempts and rerun command, or a promise of them. Printing cannot wait for a promise. */
-function detailsOf(test) {
+export function detailsOf(test) {
   const index = Math.floor(test.slot / testsPerBlock);
   if (!detailBlocks.has(index)) {
     const loading = unpack(`details-${index}`).then((response) => response.json());
@@ -49,28 +50,11 @@ function detailsOf(test) {
   return block instanceof Promise ? block.then(pick) : pick(block);
 }
 
-function loadTimeline() {
+export function loadTimeline() {
   return (timeline ??= unpack("timeline").then((response) => response.json()));
 }
 
-/** For each test, all that the search looks through, in lower case. */
-function loadSearchTexts() {
-  searchTexts ??= unpack("search").then(async (response) => {
-    const texts = (await response.text()).split("\n");
-    for (const test of report.tests) {
-      const { position, id, rule, row, tags, message, failureClass } = test;
-      const names = [fullName(test), id, featureOf(test)?.name, rule?.name, row?.examples.name];
-      const more = [row?.cells.join(" "), tags?.join(" "), message, failureClass, texts[position]];
-      texts[position] = [...names, ...more].join(" ").toLowerCase();
-      // A pause now and then lets the page answer the reader meanwhile.
-      if (position % 2000 === 1999) await new Promise((resume) => setTimeout(resume));
-    }
-    return texts;
-  });
-  return searchTexts;
-}
-
-async function attachmentBytes(attachment) {
+export async function attachmentBytes(attachment) {
   if (attachment.block == null) return fromBase64(attachment.base64);
   return (await unpack(`attachment-${attachment.block}`)).arrayBuffer();
 }

@@ -1,9 +1,18 @@
 // One test: its row in a list, and all that opens beneath it.
 
+import { copyButton, disclosure, eventually, fill, h, icon, statusIcon } from "./dom.js";
+import { failureMarkdown } from "./markdown.js";
+import { fileTitle, testLocation, testName } from "./names.js";
+import { hashOfTest, toggleFilter } from "./route.js";
+import { stepList } from "./steps.js";
+import { detailsOf } from "./store.js";
+import { description } from "./text.js";
+import { duration, statusWord, VERDICTS } from "./wording.js";
+
 const OUTCOME_ICONS = { error: "failed", xpassed: "passed" };
 
 /** `context` adds the feature's name, for lists that mix files. `known` tags are shown above it already. */
-function testRow(test, { open, context, message = test.message, known = [], extra, attempt } = {}) {
+export function testRow(test, { open, context, message = test.message, known = [], extra, attempt } = {}) {
   const ownTags = (test.tags ?? []).filter((tag) => !known.includes(tag));
   const summary = [
     statusIcon(test.verdict),
@@ -25,7 +34,7 @@ function testRow(test, { open, context, message = test.message, known = [], extr
   return row;
 }
 
-function badges(test) {
+export function badges(test) {
   const unusual = !["passed", "failed", "skipped"].includes(test.verdict);
   return [
     [test.variant, test.label].map((text) => text && h("span.badge", text)),
@@ -34,13 +43,13 @@ function badges(test) {
   ];
 }
 
-function tagButtons(tags) {
+export function tagButtons(tags) {
   const button = (tag) =>
     h("button.tag", { onclick: () => toggleFilter("tag", tag.slice(1)), title: "Filter by this tag" }, tag);
   return tags?.map(button);
 }
 
-function testBody(test, chosen) {
+export function testBody(test, chosen) {
   return eventually(detailsOf(test), ({ attempts, rerun }) => {
     const panel = h("div.attempt");
     let shown;
@@ -110,4 +119,10 @@ function attemptView(attempt, test) {
         facts.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
       ),
   ];
+}
+
+/** The status that stands for several tests: the gravest among them. */
+export function worstVerdict(tests) {
+  const present = new Set(tests.map((test) => test.verdict));
+  return VERDICTS.find((verdict) => present.has(verdict));
 }

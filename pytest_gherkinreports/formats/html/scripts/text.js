@@ -1,5 +1,8 @@
 // Blocks of text and code.
 
+import { fill, h } from "./dom.js";
+import { count } from "./wording.js";
+
 const LONGEST_HIGHLIGHTED = 50_000;
 // Groups, in order: comment, key, string, number, keyword. (?!) stands for a kind that a language lacks.
 const TOKEN_CLASSES = ["comment", "key", "string", "number", "word"];
@@ -10,7 +13,7 @@ const LANGUAGES = {
   sql: /(--.*)|((?!))|('[^']*')|\b(\d[\d.]*)|\b(and|as|begin|by|commit|create|delete|from|group|in|insert|into|join|left|limit|not|null|on|or|order|returning|rollback|select|set|table|update|values|where|with)\b/gi,
 };
 
-function highlighted(text, language) {
+export function highlighted(text, language) {
   if (!language || text.length > LONGEST_HIGHLIGHTED) return text;
   const parts = [];
   let end = 0;
@@ -23,7 +26,7 @@ function highlighted(text, language) {
 }
 
 /** Preformatted text. A long one shows its start, and a button for all of it. */
-function textBlock(whole, { language, lines = 24 } = {}) {
+export function textBlock(whole, { language, lines = 24 } = {}) {
   const text = whole.replace(/\n$/, "");
   const firstLines = text.split("\n", lines + 3);
   const start = (firstLines.length > lines + 2 ? firstLines.slice(0, lines).join("\n") : text).slice(
@@ -41,12 +44,12 @@ function textBlock(whole, { language, lines = 24 } = {}) {
   return h("div.text", pre, h("button.more", { onclick }, `Show all ${size}`));
 }
 
-function languageOfBody(text) {
+export function languageOfBody(text) {
   return /^\s*[[{]/.test(text) ? "json" : undefined;
 }
 
 /** JSON on one line, indented. It is not parsed and written again, which would round large numbers. */
-function indentedJson(text) {
+export function indentedJson(text) {
   try {
     JSON.parse(text);
   } catch {
@@ -64,6 +67,6 @@ function indentedJson(text) {
   });
 }
 
-function description(text) {
+export function description(text) {
   return text && h("p.description", text);
 }

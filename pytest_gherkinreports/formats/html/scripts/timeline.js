@@ -1,10 +1,18 @@
 // Every attempt on one axis, a lane per worker. Only what is in sight is drawn, and attempts too thin
 // to tell apart are drawn as one mark, which zooms in when clicked.
 
+import { roundStep } from "./charts.js";
+import { eventually, fill, h, nothingView, section } from "./dom.js";
+import { fullName, testName } from "./names.js";
+import { hashWith, route } from "./route.js";
+import { loadTimeline, report } from "./store.js";
+import { testRow } from "./tests.js";
+import { count, duration, statusWord } from "./wording.js";
+
 const THINNEST_MARK = 4;
 const WIDEST_AXIS = 8_000_000; // Pixels. Browsers lay out nothing much wider.
 
-function timelineView(tests) {
+export function timelineView(tests) {
   const wanted = new Set(tests.map((test) => test.position));
   return eventually(loadTimeline(), (everything) => {
     const lanes = everything.map((lane) => ({
@@ -73,13 +81,8 @@ class Timeline {
       "div.lane-names",
       lanes.map((lane) => h("div", { title: laneName(lane) }, laneName(lane))),
     );
-    const chart = h("section.card.timeline", head, h("div.chart", names, this.viewport), this.announcement);
-    this.element = h(
-      "div",
-      h("h2.section", "Timeline", h("span.aside", count(lanes.length, "lane"))),
-      chart,
-      this.chosenView,
-    );
+    const chart = h("section.card.timeline", head, h("div.lanes", names, this.viewport), this.announcement);
+    this.element = section("Timeline", count(lanes.length, "lane"), chart, this.chosenView);
     new ResizeObserver(() => this.draw()).observe(this.viewport);
     const id = route().get("test");
     this.show(lanes.flatMap((lane) => lane.spans).findLast((span) => report.tests[span.test].id === id));
@@ -120,10 +123,8 @@ class Timeline {
 
   ticks({ scale, from, to }) {
     const least = 85 / scale;
-    const power = 10 ** Math.floor(Math.log10(least));
     const clock = [15, 30, 60, 120, 300, 600, 1800, 3600].map((seconds) => seconds * 1000);
-    const rounds = [1, 2, 5, 10].map((factor) => factor * power);
-    const step = [...(least > 10_000 ? clock : []), ...rounds].find((each) => each >= least);
+    const step = [...(least > 10_000 ? clock : []), roundStep(least)].find((each) => each >= least);
     const digits = Math.max(0, -Math.floor(Math.log10(step / 1000)));
     const label = (ms) =>
       ms >= 60_000 && step >= 1000 ? duration(ms).replace(" 0 s", "") : `${(ms / 1000).toFixed(digits)} s`;

@@ -1,0 +1,49 @@
+// The Results view, and the page of one test.
+
+import { h, nothingView } from "./dom.js";
+import { failuresSection, problemsSection, runHooksSection } from "./failures.js";
+import { fileHeader, filesSection, ruleHeading } from "./features.js";
+import { fullName } from "./names.js";
+import { report } from "./store.js";
+import { testRow } from "./tests.js";
+import { count } from "./wording.js";
+
+export function resultsView(tests, state) {
+  const filtered = tests.length < report.tests.length;
+  const expand = state.has("expand") || tests.length === 1;
+  // Where the reader asked for failures alone, the files would only repeat them.
+  const askedForFailures =
+    ["status", "class", "cause"].some((name) => state.has(name)) && tests.every((test) => test.cause);
+  return [
+    (!filtered || askedForFailures) && problemsSection(),
+    failuresSection(tests, expand),
+    !askedForFailures && filesSection(tests, expand && !(tests.length === 1 && tests[0].cause)),
+    !filtered && runHooksSection(),
+  ];
+}
+
+export function ownPage(id, listHash) {
+  const test = report.tests.find((each) => each.id === id);
+  const back = h("p.back", h("a", { href: listHash || "#" }, "← All results"));
+  if (!test) return [back, nothingView(`This run has no test ${id}.`)];
+  const others = test.cause?.tests.length - 1;
+  return [
+    back,
+    h("h2.unseen", fullName(test)),
+    h(
+      "section.card.file",
+      fileHeader(test.path, [test]),
+      test.rule && ruleHeading(test.rule),
+      testRow(test, { open: true }),
+    ),
+    others > 0 &&
+      h(
+        "p.back",
+        h(
+          "a",
+          { href: `#cause=${test.cause.id}` },
+          `${count(others, "other test")} failed from the same cause`,
+        ),
+      ),
+  ];
+}

@@ -1,0 +1,29 @@
+// The views, in the order of their tabs.
+
+import { resultsView } from "./results.js";
+import { slowestView } from "./slowest.js";
+import { report } from "./store.js";
+import { timelineView } from "./timeline.js";
+
+/**
+ * draw(tests, state) returns the view's elements, for the tests that the filters leave.
+ * offered() says whether the run has data for it.
+ * With wholeRun, filters do not apply, so they are not shown. With selects, it shows `test=` itself.
+ */
+const VIEWS = [
+  { name: "results", label: "Results", draw: resultsView, offered: () => true },
+  { name: "timeline", label: "Timeline", draw: timelineView, offered: someTestRan, selects: true },
+  { name: "slowest", label: "Slowest", draw: slowestView, offered: someTestRan },
+];
+
+function someTestRan() {
+  return !report.summary.dryRun && report.tests.some((test) => test.kind !== "collection" && test.durationMs);
+}
+
+export function offeredViews() {
+  return VIEWS.filter((view) => view.offered());
+}
+
+export function viewOf(state) {
+  return offeredViews().find((view) => view.name === state.get("view")) ?? VIEWS[0];
+}
