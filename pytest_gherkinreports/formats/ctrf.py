@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
+from msgspec.structs import asdict
 
+from ..model.passed_over import passed_over
 from ..model.problems import Problem, hook_name, run_problems
 from ..model.results import Attempt, Outcome, Step, Test
 from ..model.run import Run
@@ -67,6 +69,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
             complete=not run.ending.stopped,
             exitStatus=run.ending.exit_status,
             notRun=run.not_run,
+            passedOver=[_present(**asdict(each)) for each in passed_over(run)],
             dryRun=run.settings.dry_run,
             masked=run.settings.masked,
             notice="" if run.settings.masked else MASKING_OFF,

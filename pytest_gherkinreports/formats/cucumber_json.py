@@ -12,6 +12,7 @@ import msgspec
 
 from ..model.bodies import Body
 from ..model.gherkin import Feature, Scenario
+from ..model.passed_over import passed_over_note
 from ..model.problems import Problem, run_problems
 from ..model.results import Step, Test, failures_of
 from ..model.run import Run
@@ -106,18 +107,19 @@ def _sections(run: Run, for_allure: bool) -> Iterator[_Section]:
     files = by_file(scenarios)
     features = [run.features[uri] for uri in files]
     *ids, run_id = unique(_id(feature.name or feature.uri) for feature in (*features, _RUN_FEATURE))
+    note = passed_over_note(run, most=10)
     for feature, feature_id in zip(features, ids, strict=True):
-        head = _head(run, feature, feature_id)
+        head, note = _head(run, feature, feature_id, note), ""  # The first feature carries it.
         if for_allure:
             head["keyword"] = "Feature"  # It drops a feature in any other language.
         yield _Section(head, _elements(run, feature_id, files[feature.uri]))
     # Allure shows a pending scenario as skipped, so one of those cannot make its report red.
     shown = (test for test in scenarios if not (for_allure and _is_pending(test)))
     if problems := _problems(run, shown):
-        yield _Section(_head(run, _RUN_FEATURE, run_id), _problem_elements(run, run_id, problems))
+        yield _Section(_head(run, _RUN_FEATURE, run_id, note), _problem_elements(run, run_id, problems))
 
 
-def _head(run: Run, feature: Feature, feature_id: str) -> Json:
+def _head(run: Run, feature: Feature, feature_id: str, note: str) -> Json:
     notice = "" if run.settings.masked else MASKING_OFF
     return {
         "uri": feature.uri,
@@ -125,7 +127,7 @@ def _head(run: Run, feature: Feature, feature_id: str) -> Json:
         "line": feature.line,
         "keyword": feature.keyword,
         "name": feature.name,
-        "description": "\n\n".join(filter(None, (feature.description, notice))),
+        "description": "\n\n".join(filter(None, (feature.description, notice, note))),
         "tags": [
             {"name": tag.name, "type": "Tag", "location": {"line": tag.line, "column": tag.column}}
             for tag in feature.tags

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..model.passed_over import passed_over_note
 from ..model.paths import relative
 from ..model.problems import Problem, count, run_problems
 from ..model.results import Test
@@ -30,6 +31,7 @@ _SUMMARY_BYTES = 1024 * 1024  # GitHub drops a longer summary whole
 _CLOSING_BYTES = 200  # kept free for the line that says what was left out
 _DETAIL_LIMIT = 6000
 _TITLE_LIMIT = 200
+_PASSED_OVER_NAMED = 40
 _ANNOTATION_LIMIT = 3000  # GitHub cuts the end, where the error is, at 4,096 characters
 _ANNOTATIONS_PER_LEVEL = 10
 
@@ -95,7 +97,12 @@ def _overview(run: Run) -> str:
     blocks = [f"## {result}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     if classes := failure_classes(run.tests):
         blocks.append("Failures: " + ", ".join(f"{number} {code(name)}" for name, number in classes.items()))
-    return "\n\n".join((*blocks, *notices(run)))
+    return "\n\n".join((*blocks, *notices(run), *_passed_over(run)))
+
+
+def _passed_over(run: Run) -> list[str]:
+    title, _, listing = passed_over_note(run, _PASSED_OVER_NAMED).partition("\n")
+    return [_details(title, listing)] if listing else []
 
 
 def _test_details(run: Run, test: Test) -> str:

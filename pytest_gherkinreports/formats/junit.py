@@ -14,6 +14,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from ..model.evidence import Attachment
+from ..model.passed_over import passed_over_note
 from ..model.paths import relative
 from ..model.problems import Problem, run_problems
 from ..model.results import Attempt, Step, Test
@@ -66,6 +67,8 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     files = by_file(run.tests)
     problems = run_problems(run)
     suite_names = list(unique([*_suite_names(run, files), RUN_SUITE]))
+    of_every_suite = [] if run.settings.masked else [("masking", MASKING_OFF)]
+    of_first_suite = [("passed_over", note)] if (note := passed_over_note(run)) else []
     with etree.xmlfile(out, encoding="utf-8") as xml:
         xml.write_declaration()
         totals = _totals(run.tests, len(problems), run.start, run.duration)
@@ -77,8 +80,9 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
                     attributes["hostname"] = _clean(run.environment.hostname)
                 with xml.element("testsuite", attributes):
                     xml.write("\n")
-                    if not run.settings.masked:
-                        xml.write(_properties([("masking", MASKING_OFF)]), pretty_print=True)
+                    if properties := [*of_every_suite, *of_first_suite]:
+                        xml.write(_properties(properties), pretty_print=True)
+                    of_first_suite.clear()
                     for case in cases:
                         xml.write(case, pretty_print=True)
                 xml.write("\n")

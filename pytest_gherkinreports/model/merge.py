@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
+from itertools import zip_longest
+from typing import Generic, TypeVar
 
 from msgspec.structs import astuple, replace
 
+from .identity import Identity, identities
 from .results import Match, Step, Test
-from .run import Definition, Ending, Environment, Glue, Hook, Product, Run
+from .run import Definition, Ending, Environment, Glue, Hook, PassedOver, Product, Run
 
 Code = TypeVar("Code", Definition, Hook)
-# A test's node id, selector and label, and how many tests with the same three its run has before it.
-Key = tuple[str, str, str, int]
+# A test's identity, the function that binds it, its label, and how many such tests its run has before it.
+Key = tuple[Identity, str, str, int]
 _TESTS_FAILED = 1  # pytest's exit status
 
 
@@ -36,12 +38,16 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
     merged = Run.begin(_environment([run.environment for run in runs.values()]), settings, start)
     # Of several versions of a feature file, the last is kept.
     merged.features = {uri: feature for run in runs.values() for uri, feature in run.features.items()}
-    standing = {label: run for label, run in runs.items() if not (reruns and _made_up_for(label, runs))}
+    keys = {label: _keys(run) for label, run in runs.items()} if reruns else {}
+    made_up_for = _made_up_for(runs, keys)
+    standing = {label: run for label, run in runs.items() if label not in made_up_for}
     ending = _ending(standing, max(run.ending.time for run in runs.values()))
     never_ran = sum(run.not_run for run in standing.values())
+    merged.passed_over = _passed_over(runs.values())
+    definitions, hooks = _Catalogue(merged.definitions), _Catalogue(merged.hooks)
     for label, run in runs.items():
-        _take_in(merged, run, label)
-    merged.tests = _in_file_order(_tests(runs, reruns))
+        _take_in(merged, run, label, definitions.add(run.definitions, label), hooks.add(run.hooks, label))
+    merged.tests = _in_file_order(_tests(runs, keys))
     merged.collected = never_ran + sum(test.kind != "collection" for test in merged.tests)
     red = any(test.red for test in merged.tests)
     ending.success = ending.success and not red
@@ -62,29 +68,34 @@ def _common_label(runs: Mapping[str, Run]) -> str:
     return ""
 
 
-def _keyed(run: Run) -> Iterator[tuple[Key, Test]]:
-    seen: Counter[tuple[str, str, str]] = Counter()
-    for test in run.tests:
-        name = test.node_id, test.selector, test.label
-        yield (*name, seen[name]), test
+def _keys(run: Run) -> list[Key]:
+    seen: Counter[tuple[Identity, str, str]] = Counter()
+    keys = []
+    for test, identity in zip(run.tests, identities(run), strict=True):
+        # Two functions may bind one scenario, each with fixtures of its own.
+        name = identity, test.node_id.partition("[")[0] if ".py::" in test.node_id else "", test.label
+        keys.append((*name, seen[name]))
         seen[name] += 1
+    return keys
 
 
-def _tests(runs: Mapping[str, Run], reruns: bool) -> list[Test]:
+def _tests(runs: Mapping[str, Run], keys: Mapping[str, list[Key]]) -> list[Test]:
+    """The tests that have one key become attempts of one."""
     kept: list[tuple[str, Test]] = []
     places: dict[Key, int] = {}
     for label, run in runs.items():
-        for key, test in _keyed(run):
-            earlier = kept[places[key]][1] if reruns and key in places else None
-            # A rerun that was skipped says nothing about a failure, so it must not replace one.
-            if earlier and not (earlier.red and test.verdict == "skipped"):
+        for test, key in zip_longest(run.tests, keys.get(label, ())):
+            earlier = kept[places[key]][1] if key in places else None
+            # A rerun that was skipped, or allowed to fail, says nothing that could clear a failure.
+            if earlier and not (earlier.red and test.verdict in ("skipped", "xfailed")):
                 earlier.last.retried = True
                 test.attempts[:0] = earlier.attempts
                 if earlier.scenario and test.scenario and not earlier.scenario.as_written:
                     test.scenario = replace(test.scenario, as_written=False)
                 kept[places[key]] = label, test
             else:
-                places.setdefault(key, len(kept))
+                if key:
+                    places.setdefault(key, len(kept))
                 kept.append((label, test))
     by_id = Counter(node_id for node_id, _ in {(test.node_id, label) for label, test in kept})
     by_label = Counter((test.node_id, test.label) for _, test in kept)
@@ -105,10 +116,15 @@ def _in_file_order(tests: list[Test]) -> list[Test]:
     return tests
 
 
-def _take_in(merged: Run, run: Run, label: str) -> None:
+def _passed_over(runs: Iterable[Run]) -> tuple[PassedOver, ...]:
+    entries = (each for run in runs for each in run.passed_over)
+    return tuple({(each.path, each.line, each.name): each for each in entries}.values())
+
+
+def _take_in(
+    merged: Run, run: Run, label: str, definition_ids: dict[str, str], hook_ids: dict[str, str]
+) -> None:
     """Adds a run's glue and run hooks, and makes its tests refer to what the merged run holds."""
-    definition_ids = _add_code(merged.definitions, run.definitions.values(), label)
-    hook_ids = _add_code(merged.hooks, run.hooks.values(), label)
     merged.add_glue(Glue((), (), tuple(run.parameter_types.values()), tuple(run.unknown_parameter_types)))
     outdated = {uri for uri, each in run.features.items() if each.document != merged.features[uri].document}
     steps: list[Step] = []
@@ -131,36 +147,51 @@ def _take_in(merged: Run, run: Run, label: str) -> None:
             )
 
 
-def _add_code(known: dict[str, Code], new: Iterable[Code], label: str) -> dict[str, str]:
-    """Returns the ids that change: another run may have the same code, or the same id for other code."""
-    by_content = {astuple(each)[1:]: each.id for each in known.values()}
-    changed = {}
-    for each in new:
-        if known.get(each.id) == each:
-            continue
-        new_id = by_content.get(astuple(each)[1:]) or (
-            _under(label, each.id) if each.id in known else each.id
-        )
-        known.setdefault(new_id, replace(each, id=new_id))
-        if new_id != each.id:
-            changed[each.id] = new_id
-    return changed
+class _Catalogue(Generic[Code]):
+    """The definitions or the hooks of the merged run."""
+
+    def __init__(self, by_id: dict[str, Code]) -> None:
+        self._by_id: dict[str, Code] = by_id
+        self._ids_by_content: dict[tuple[object, ...], str] = {}
+
+    def add(self, new: Mapping[str, Code], label: str) -> dict[str, str]:
+        """Returns the ids that change: another run may have the same code, or the same id for other code."""
+        changed, added = {}, {}
+        for each in new.values():
+            if self._by_id.get(each.id) == each:
+                continue
+            content = astuple(each)[1:]
+            free_id = _under(label, each.id) if each.id in self._by_id else each.id
+            new_id = added[content] = self._ids_by_content.get(content, free_id)
+            self._by_id.setdefault(new_id, replace(each, id=new_id))
+            if new_id != each.id:
+                changed[each.id] = new_id
+        self._ids_by_content |= added
+        return changed
 
 
-def _made_up_for(label: str, runs: Mapping[str, Run]) -> bool:
-    """Whether only its tests speak against a run, and later runs ran those that it never reached."""
-    run = runs[label]
-    red = {key for key, test in _keyed(run) if test.red}
-    if run.ending.error:
-        return False
-    if not run.ending.stopped:
-        return bool(red) and run.ending.exit_status in (None, _TESTS_FAILED)
+def _made_up_for(runs: Mapping[str, Run], keys: Mapping[str, list[Key]]) -> set[str]:
+    """The runs against which only their tests speak, and whose unreached tests a later run ran."""
+    labels = set()
+    later: list[set[Key]] = []
+    for label in reversed(list(keys)):
+        run, own = runs[label], set(keys[label])
+        red = {key for key, test in zip(keys[label], run.tests, strict=True) if test.red}
+        if run.ending.stopped:
+            only_tests_stand = _is_completed(run, own, red, later)
+        else:
+            only_tests_stand = bool(red) and run.ending.exit_status in (None, _TESTS_FAILED)
+        if only_tests_stand and not (run.ending.error or run.ending.failed_check):
+            labels.add(label)
+        later.append(own)
+    return labels
+
+
+def _is_completed(run: Run, own: set[Key], red: set[Key], later: list[set[Key]]) -> bool:
     # The tests that never ran have no names, so a rerun is known by holding the failed ones and enough more.
     # Where none failed, only holding all the others tells it from another shard.
-    own = {key for key, _ in _keyed(run)}
     if run.collected is None or not (red or (own and run.not_run)):
         return False
-    later = ({key for key, _ in _keyed(each)} for each in list(runs.values())[list(runs).index(label) + 1 :])
     return any((red or own) <= keys and len(keys - own) >= run.not_run for keys in later)
 
 
@@ -173,6 +204,7 @@ def _ending(runs: Mapping[str, Run], time: int) -> Ending:
         " ".join(f"{label}: {each.stopped}" for label, each in endings.items() if each.stopped),
         " ".join(f"{label}: {each.reason}" for label, each in endings.items() if each.reason),
         next((each.error for each in endings.values() if each.error), None),
+        any(each.failed_check for each in endings.values()),
     )
 
 

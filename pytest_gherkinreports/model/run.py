@@ -64,6 +64,16 @@ class RunHook(Data):
     worker: str = ""
 
 
+class PassedOver(Data):
+    """Something that the plugin chose not to run. An outline is one scenario, whatever its rows."""
+
+    kind: Literal["scenario", "file", "hook", "fixture"]
+    path: str
+    reason: str  # words that can follow "3 scenarios"
+    line: int | None = None
+    name: str = ""
+
+
 class Product(Data):
     name: str
     version: str | None = None
@@ -109,6 +119,8 @@ class Ending(Data):
     # Why a run that reached its end did not succeed, where no test need be the cause: a sentence.
     reason: str = ""
     error: Error | None = None
+    # A check besides the tests failed too, such as a coverage threshold. No rerun of tests clears it.
+    failed_check: bool = False
 
 
 @dataclass
@@ -119,6 +131,7 @@ class Run:
     # Until the true ending is known, it is the one of a process that was killed.
     ending: Ending
     collected: int | None = None  # how many tests were selected to run
+    passed_over: tuple[PassedOver, ...] = ()  # as collection saw it: see model/passed_over.py
     features: dict[str, Feature] = field(default_factory=dict)  # by uri
     definitions: dict[str, Definition] = field(default_factory=dict)  # by id
     hooks: dict[str, Hook] = field(default_factory=dict)  # by id

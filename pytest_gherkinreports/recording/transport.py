@@ -16,12 +16,14 @@ import msgspec
 from ..model.bodies import Body, Spool
 from ..model.gherkin import Data, Feature, Pickle
 from ..model.results import Test
-from ..model.run import Glue, RunHook
+from ..model.run import Glue, PassedOver, RunHook
 
 
 class Collected(Data):
     count: int
     selectors: tuple[str, ...] = ()  # of the selected tests in their order, if a rerun file needs them
+    passed_over: tuple[PassedOver, ...] = ()
+    deselected: int = 0
 
 
 class Remark(Data):

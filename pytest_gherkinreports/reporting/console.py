@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import pytest
 
+from ..model.passed_over import by_reason, label, passed_over, tally
 from ..model.problems import count
 from ..model.results import PICKED_NOTE, Step, failures_of
 from ..model.run import Run, failure_classes
@@ -15,6 +16,7 @@ from ..recording.transport import Remark
 from .gatherer import Gatherer
 from .targets import Targets
 
+_MOST_REASONS = 5
 _ORDER = (
     "failed",
     "interrupted",
@@ -39,7 +41,16 @@ class Summary:
         sections = [*_failed_run_hooks(run)]
         if not terminalreporter.no_summary:
             sections += [("snippets for undefined steps", _snippets(run))]
-            sections += [("scenarios", [*_totals(run), *_remarks(run, self._gatherer.remarks)])]
+            sections += [
+                (
+                    "scenarios",
+                    [
+                        *_totals(run),
+                        *_passed_over(run, terminalreporter.verbosity > 0),
+                        *_remarks(run, self._gatherer.remarks),
+                    ],
+                )
+            ]
         if self._prints_usage:
             from ..formats.usage import usage_lines
 
@@ -96,6 +107,19 @@ def _tally(noun: str, numbers: Mapping[str, int]) -> str:
     parts = ", ".join(f"{numbers[name]} {name}" for name in _ORDER if name in numbers)
     total = sum(numbers.values())
     return f"{total} {noun}{'' if total == 1 else 's'}" + (parts and f" ({parts})")
+
+
+def _passed_over(run: Run, verbose: bool) -> Iterator[str]:
+    groups = list(by_reason(passed_over(run)).items())
+    shown = groups if verbose else groups[:_MOST_REASONS]
+    for heading, entries in shown:
+        yield f"passed over: {heading}"
+        if verbose:
+            yield from (f"  {label(each)}" for each in entries)
+    if others := [each for _, entries in groups[len(shown) :] for each in entries]:
+        yield f"passed over: {tally(others)} for other reasons"
+    if groups and not verbose:
+        yield "-v names what was passed over"
 
 
 def _remarks(run: Run, remarks: list[Remark]) -> Iterator[str]:

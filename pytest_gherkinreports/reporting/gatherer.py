@@ -89,10 +89,10 @@ class Gatherer:
                 stream(lambda writer: writer.unrun(record))
             case Remark() if record not in self.remarks:
                 self.remarks.append(record)
-            case Collected(count, selectors):
+            case Collected(count, selectors, passed_over):
                 self._selectors = selectors
                 if run.collected is None:
-                    run.collected = count
+                    run.collected, run.passed_over = count, passed_over
                     stream(lambda writer: writer.collected())
 
     def _take_attempt(self, record: Test) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
+from ...model.passed_over import label, passed_over
 from ...model.problems import Problem, hook_name, run_problems
 from ...model.results import VERDICTS, Test
 from ...model.run import Run
@@ -49,7 +50,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
         for summary, entry in _entries(run, problems, tests[:in_full], folder):
             listed.append((summary, entry.count("\n") + 1))
             body.write(f"\n{entry}\n".encode())
-        others = _others(tests[in_full:])
+        others = _others(tests[in_full:]) + _passed_over(run)
         out.write(_top(run, len(problems), listed, others.count("\n")).encode())
         body.seek(0)
         shutil.copyfileobj(body, out)
@@ -84,6 +85,11 @@ def _others(tests: list[Test]) -> str:
     return f"\n{part('others', 'others', ['## Other tests', lines])}\n" if tests else ""
 
 
+def _passed_over(run: Run) -> str:
+    lines = "\n".join(f"- {each.kind} {code(label(each))} {code(each.reason)}" for each in passed_over(run))
+    return f"\n{part('passed_over', 'passed_over', ['## Passed over', lines])}\n" if lines else ""
+
+
 def _top(run: Run, problems: int, listed: list[tuple[str, int]], lines_of_others: int) -> str:
     """All that stands above the entries. Its own length depends on no line number in it."""
     counts = ", ".join(f"{number} {verdict}" for verdict, number in run.counts().items() if number)
@@ -112,6 +118,7 @@ def _front_matter(run: Run, problems: int, index: str, lines: int) -> list[str]:
         "tests": len(run.tests),
         **{str(verdict): number for verdict, number in run.counts().items()},
         "not_run": run.not_run,
+        "passed_over": len(passed_over(run)),
         "problems": problems,
         "started": timestamp(run.start),
         "duration_ms": run.duration // 1_000_000,

@@ -29,8 +29,8 @@ class OwnAssembly(Assembly):
                 self._attempted = record
             case Attempted(test):
                 self._add(test)
-            case Collected(count):
-                self.run.collected = count
+            case Collected(count, passed_over):
+                self.run.collected, self.run.passed_over = count, passed_over
             case HookRan(hook):
                 self.run.run_hooks.append(hook)
                 self._latest = max(self._latest, hook.step.start + hook.step.duration)

@@ -12,7 +12,7 @@ import msgspec
 
 from ...model.bodies import Body
 from ...model.results import Step, Test
-from ...model.run import Ending, Environment, RunHook, Settings
+from ...model.run import Ending, Environment, PassedOver, RunHook, Settings
 
 VERSION = 1
 MEDIA_TYPE = f"application/vnd.pytest-gherkinreports.v{VERSION}+json"
@@ -33,6 +33,7 @@ class Began(Record, tag="run"):
 
 class Collected(Record, tag="collected"):
     count: int
+    passed_over: tuple[PassedOver, ...] = ()
 
 
 class HookRan(Record, tag="run_hook"):

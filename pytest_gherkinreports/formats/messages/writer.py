@@ -87,7 +87,7 @@ class MessagesWriter:
 
     def collected(self) -> None:
         if self._run.collected is not None:
-            self._record(Collected(self._run.collected))
+            self._record(Collected(self._run.collected, self._run.passed_over))
             self._flush()
 
     def glue(self, new: Glue) -> None:

@@ -8,6 +8,7 @@ from opentelemetry.context import Context
 from opentelemetry.trace import Span, StatusCode, Tracer, set_span_in_context
 
 from ...model.evidence import Error
+from ...model.passed_over import passed_over
 from ...model.problems import run_problems
 from ...model.results import Attempt, Step, Test, failures_of
 from ...model.run import Run
@@ -33,6 +34,7 @@ def record_run(tracer: Tracer, run: Run, parent: Context) -> None:
         "vcs.ref.head.revision": environment.revision,
         "vcs.ref.head.name": environment.branch or environment.tag,
         "gherkin.masked": run.settings.masked,
+        "gherkin.passed_over": len(passed_over(run)),
         "gherkin.tests.not_run": run.not_run,
         **{f"gherkin.tests.{verdict}": number for verdict, number in run.counts().items()},
     }
