@@ -1,0 +1,241 @@
+"""What a load run asked for and what it measured. Times are nanoseconds, and all counts add up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec.structs import replace
+
+from .evidence import Error
+from .gherkin import Data
+from .histogram import Histogram
+from .results import Test
+
+SECOND = 1_000_000_000
+MAX_INTERVALS = 1800  # A longer run is kept in intervals of 2, 4, 8... seconds.
+SAMPLES_PER_CAUSE = 3
+OTHER_ENDPOINTS = "(other endpoints)"  # the row of those past the limit
+
+Kind = Literal["scenario", "step", "endpoint"]
+KINDS: tuple[Kind, ...] = ("scenario", "step", "endpoint")
+
+
+class Shape(Data, frozen=True):
+    """The load that was asked for. Only runs of equal shape can be compared."""
+
+    duration: int
+    rate: float | None = None  # iterations a second; None in a closed loop
+    users: int | None = None  # None where a rate was given alone
+    ramp: int = 0
+    mix: tuple[tuple[str, float], ...] = ()  # each scenario's name and weight, sorted
+
+
+class Threshold(Data, frozen=True):
+    expression: str  # as the user wrote it
+    metric: str  # p50 to p99.9, mean, max, failed, late or missed
+    limit: float
+    unit: Literal["ms", "%", ""]
+    inclusive: bool = False  # <= and not <
+    name: str = ""  # of a scenario, step or endpoint; empty for each scenario
+
+
+class Setup(Data):
+    """The first record of a load."""
+
+    shape: Shape
+    start: int
+    thresholds: tuple[Threshold, ...] = ()
+    generators: int = 1  # processes
+    late_after: int = SECOND // 100
+    missed_after: int = 5 * SECOND
+
+
+class Starts(Data, frozen=True):
+    on_time: int = 0
+    late: int = 0
+    missed: int = 0
+    overslept: int = 0  # of the late ones: a user was free, but the generator did not wake it in time
+
+    @property
+    def due(self) -> int:
+        return self.on_time + self.late + self.missed
+
+    def __add__(self, other: Starts) -> Starts:
+        return Starts(
+            self.on_time + other.on_time,
+            self.late + other.late,
+            self.missed + other.missed,
+            self.overslept + other.overslept,
+        )
+
+
+class Row(Data, frozen=True):
+    """One scenario, step definition or endpoint, over some time."""
+
+    kind: Kind
+    name: str
+    latency: Histogram = Histogram()  # from the real start, failures included
+    scheduled: Histogram = Histogram()  # from the due time; empty for a step, and in a closed loop
+    failed: int = 0
+    starts: Starts = Starts()  # of a scenario
+
+    @property
+    def count(self) -> int:
+        return self.latency.count
+
+    def __add__(self, other: Row) -> Row:
+        return Row(
+            self.kind,
+            self.name,
+            self.latency + other.latency,
+            self.scheduled + other.scheduled,
+            self.failed + other.failed,
+            self.starts + other.starts,
+        )
+
+
+class Interval(Data, frozen=True):
+    """What ended in it, and the starts that were due in it."""
+
+    second: int  # from the start of the load
+    rows: tuple[Row, ...] = ()
+    busy: int = 0  # the time that users spent in iterations, summed
+    cpu: float = 0  # the most that a generator used of one core, over a second
+    lag: int = 0  # the longest that a generator took to wake, on average over a second
+
+    def __add__(self, other: Interval) -> Interval:
+        rows = {(row.kind, row.name): row for row in self.rows}
+        _add_rows(rows, other.rows)
+        return Interval(
+            self.second,
+            tuple(rows[key] for key in sorted(rows)),
+            self.busy + other.busy,
+            max(self.cpu, other.cpu),
+            max(self.lag, other.lag),
+        )
+
+
+class Failures(Data):
+    """The failed iterations of one class and cause."""
+
+    cause: str  # an id, the same in every process
+    failure_class: str
+    count: int
+    samples: tuple[Test, ...] = ()  # the first few, each with one attempt
+
+
+class Fault(Data):
+    """A failure outside any iteration, such as in the teardown of a shared fixture."""
+
+    message: str
+    error: Error | None = None
+
+
+class Measured(Data):
+    """What one generator has measured since its last record. It sends one each second."""
+
+    elapsed: int = 0
+    intervals: tuple[Interval, ...] = ()
+    failures: tuple[Failures, ...] = ()
+    faults: tuple[Fault, ...] = ()
+
+
+@dataclass
+class Load:
+    setup: Setup
+    elapsed: int = 0  # for how long it was measured
+    width: int = 1  # of an interval, in seconds
+    intervals: dict[int, Interval] = field(default_factory=dict)  # by their first second
+    totals: dict[tuple[Kind, str], Row] = field(default_factory=dict)
+    failures: dict[str, Failures] = field(default_factory=dict)  # by cause
+    faults: list[Fault] = field(default_factory=list)
+
+    @property
+    def shape(self) -> Shape:
+        return self.setup.shape
+
+    @property
+    def rows(self) -> list[Row]:
+        """Scenarios, steps and endpoints, each by name. A scenario that never got its turn is there too."""
+        idle = {("scenario", name): Row("scenario", name) for name, _ in self.shape.mix}
+        rows = [*self.totals.values(), *(row for key, row in idle.items() if key not in self.totals)]
+        return sorted(rows, key=lambda row: (KINDS.index(row.kind), row.name == OTHER_ENDPOINTS, row.name))
+
+    @property
+    def iterations(self) -> Row:
+        """All scenarios as one."""
+        return iterations_of(tuple(self.totals.values()))
+
+    def rate_of(self, row: Row) -> float:
+        return row.count * SECOND / self.elapsed if self.elapsed else 0.0
+
+    def add(self, measured: Measured) -> None:
+        self.elapsed = max(self.elapsed, measured.elapsed)
+        self.faults += measured.faults
+        for interval in measured.intervals:
+            _add_rows(self.totals, interval.rows)
+            while interval.second >= MAX_INTERVALS * self.width:
+                self.width *= 2
+                narrow, self.intervals = self.intervals, {}
+                for each in narrow.values():
+                    self._file(each)
+            self._file(interval)
+        for new in measured.failures:
+            known = self.failures.setdefault(new.cause, Failures(new.cause, new.failure_class, 0))
+            known.count += new.count
+            samples = sorted((*known.samples, *new.samples), key=lambda each: each.last.start)
+            known.samples = tuple(samples[:SAMPLES_PER_CAUSE])
+
+    def records(self) -> list[Measured]:
+        """Records that add up to this load."""
+        intervals = [Measured(self.elapsed, (self.intervals[second],)) for second in sorted(self.intervals)]
+        return [*intervals, Measured(self.elapsed, (), tuple(self.failures.values()), tuple(self.faults))]
+
+    def _file(self, interval: Interval) -> None:
+        second = interval.second - interval.second % self.width
+        self.intervals[second] = self.intervals.get(second, Interval(second)) + interval
+
+
+def iterations_of(rows: tuple[Row, ...]) -> Row:
+    return sum((row for row in rows if row.kind == "scenario"), Row("scenario", ""))
+
+
+def _add_rows(known: dict[tuple[Kind, str], Row], rows: tuple[Row, ...]) -> None:
+    for row in rows:
+        key = row.kind, row.name
+        known[key] = known[key] + row if key in known else row
+
+
+def merge_loads(loads: list[Load]) -> Load | None:
+    """The loads of several generators as one, each placed in time by its own clock."""
+    if len(loads) < 2:
+        return next(iter(loads), None)
+    loads = sorted(loads, key=lambda load: load.setup.start)
+    first = loads[0].setup
+    # Rates and users add up only among those that ran at the same time.
+    together = max(
+        ([load for load in loads if 0 <= at.setup.start - load.setup.start <= load.elapsed] for at in loads),
+        key=len,
+    )
+    shapes = [load.shape for load in together]
+    shape = Shape(
+        max(load.shape.duration for load in loads),
+        sum(each.rate or 0 for each in shapes) or None,
+        sum(each.users or 0 for each in shapes) if all(each.users for each in shapes) else None,
+        max(each.ramp for each in shapes),
+        tuple(sorted({name: weight for load in loads for name, weight in load.shape.mix}.items())),
+    )
+    thresholds = tuple(dict.fromkeys(each for load in loads for each in load.setup.thresholds))
+    generators = sum(load.setup.generators for load in together)
+    merged = Load(replace(first, shape=shape, thresholds=thresholds, generators=generators))
+    covered = until = 0
+    for load in loads:
+        offset = load.setup.start - first.start
+        covered += max(0, offset + load.elapsed - max(offset, until))
+        until = max(until, offset + load.elapsed)
+        for record in load.records():
+            moved = (replace(each, second=each.second + round(offset / SECOND)) for each in record.intervals)
+            merged.add(replace(record, intervals=tuple(moved)))
+    merged.elapsed = covered
+    return merged
