@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate
 from typing import Any
 
-from .gherkin import Data
+from msgspec import Struct
 
 ACCURACY = 0.005  # Saved runs hold bin numbers, so it cannot change.
 
@@ -22,7 +22,11 @@ def _mapping() -> Any:
     return LogarithmicMapping(ACCURACY)
 
 
-class Histogram(Data, frozen=True):
+class Value(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Data that never changes, so that sums can share their parts."""
+
+
+class Histogram(Value):
     """In nanoseconds. A run keeps thousands, so it holds only the bins in use."""
 
     count: int = 0

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from .evidence import Error
 from .gherkin import Data
-from .histogram import Histogram
+from .histogram import Histogram, Value
 from .results import Test
 
 SECOND = 1_000_000_000
@@ -21,7 +21,7 @@ Kind = Literal["scenario", "step", "endpoint"]
 KINDS: tuple[Kind, ...] = ("scenario", "step", "endpoint")
 
 
-class Shape(Data, frozen=True):
+class Shape(Value):
     """The load that was asked for. Only runs of equal shape can be compared."""
 
     duration: int
@@ -31,7 +31,7 @@ class Shape(Data, frozen=True):
     mix: tuple[tuple[str, float], ...] = ()  # each scenario's name and weight, sorted
 
 
-class Threshold(Data, frozen=True):
+class Threshold(Value):
     expression: str  # as the user wrote it
     metric: str  # p50 to p99.9, mean, max, failed, late or missed
     limit: float
@@ -51,7 +51,7 @@ class Setup(Data):
     missed_after: int = 5 * SECOND
 
 
-class Starts(Data, frozen=True):
+class Starts(Value):
     on_time: int = 0
     late: int = 0
     missed: int = 0
@@ -70,7 +70,7 @@ class Starts(Data, frozen=True):
         )
 
 
-class Row(Data, frozen=True):
+class Row(Value):
     """One scenario, step definition or endpoint, over some time."""
 
     kind: Kind
@@ -95,7 +95,7 @@ class Row(Data, frozen=True):
         )
 
 
-class Interval(Data, frozen=True):
+class Interval(Value):
     """What ended in it, and the starts that were due in it."""
 
     second: int  # from the start of the load
