@@ -9,8 +9,10 @@ from typing import Literal
 
 from .evidence import Error
 from .gherkin import Data, Feature
+from .load import Load
 from .results import VERDICTS, Step, Test, Verdict
 from .retries import AwaitingRetry
+from .thresholds import judge
 
 
 class Definition(Data):
@@ -139,6 +141,7 @@ class Run:
     unknown_parameter_types: list[UnknownParameterType] = field(default_factory=list)
     run_hooks: list[RunHook] = field(default_factory=list)
     tests: list[Test] = field(default_factory=list)  # sorted when the run ends
+    load: Load | None = None
     _awaiting_retry: AwaitingRetry[Test] = field(default_factory=AwaitingRetry, compare=False, repr=False)
 
     @classmethod
@@ -198,6 +201,7 @@ class Run:
             and not self.ending.stopped
             and not any(test.red for test in self.tests)
             and not any(hook.step.failing for hook in self.run_hooks)
+            and not (self.load and (self.load.faults or not all(each.passed for each in judge(self.load))))
         )
 
     def counts(self) -> dict[Verdict, int]:
