@@ -26,7 +26,7 @@ class Value(Struct, frozen=True, omit_defaults=True, gc=False):
     """Data that never changes, so that sums can share their parts."""
 
 
-class Histogram(Value):
+class Histogram(Value, frozen=True):
     """In nanoseconds. A run keeps thousands, so it holds only the bins in use."""
 
     count: int = 0

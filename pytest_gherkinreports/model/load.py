@@ -21,7 +21,7 @@ Kind = Literal["scenario", "step", "endpoint"]
 KINDS: tuple[Kind, ...] = ("scenario", "step", "endpoint")
 
 
-class Shape(Value):
+class Shape(Value, frozen=True):
     """The load that was asked for. Only runs of equal shape can be compared."""
 
     duration: int
@@ -31,7 +31,7 @@ class Shape(Value):
     mix: tuple[tuple[str, float], ...] = ()  # each scenario's name and weight, sorted
 
 
-class Threshold(Value):
+class Threshold(Value, frozen=True):
     expression: str  # as the user wrote it
     metric: str  # p50 to p99.9, mean, max, failed, late or missed
     limit: float
@@ -51,7 +51,7 @@ class Setup(Data):
     missed_after: int = 5 * SECOND
 
 
-class Starts(Value):
+class Starts(Value, frozen=True):
     on_time: int = 0
     late: int = 0
     missed: int = 0
@@ -70,7 +70,7 @@ class Starts(Value):
         )
 
 
-class Row(Value):
+class Row(Value, frozen=True):
     """One scenario, step definition or endpoint, over some time."""
 
     kind: Kind
@@ -95,7 +95,7 @@ class Row(Value):
         )
 
 
-class Interval(Value):
+class Interval(Value, frozen=True):
     """What ended in it, and the starts that were due in it."""
 
     second: int  # from the start of the load
