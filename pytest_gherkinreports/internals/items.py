@@ -81,22 +81,25 @@ class FunctionMaker(Generic[Generated]):
         self._generate_tests = file.ihook.pytest_generate_tests
         modules = (each.function.__module__ for each in self._generate_tests.get_hookimpls())
         self._only_pytest_generates = all(module.startswith("_pytest.") for module in modules)
-        self._unparametrized: dict[tuple[str, ...], tuple[FuncFixtureInfo, frozenset[str]]] = {}
+        self._usual_fixtures: dict[tuple[str, ...], tuple[FuncFixtureInfo, frozenset[str]]] = {}
+        self._unparametrized: set[tuple[str, ...]] = set()
 
     def make(
         self, function: Callable[[], None], name: str, row: str, late: tuple[str, ...]
     ) -> Iterator[tuple[Generated, str]]:
         """The items, each with the id of its fixture parameters."""
         marks = {mark.name for mark in getattr(function, "pytestmark", ())}
-        # Asking pytest is slow, and its answer depends on nothing else unless a plugin has a say.
-        reusable = self._only_pytest_generates and marks.isdisjoint({"parametrize", "usefixtures"})
+        # Asking pytest is slow. Only these marks make the fixtures of one function differ from another's.
+        is_usual = marks.isdisjoint({"parametrize", "usefixtures"})
+        fixtures = self._usual_fixtures.get(late) if is_usual else None
+        info, late_closure = fixtures or self._fixtures_of(function, name, late)
+        if is_usual:
+            self._usual_fixtures[late] = (info, late_closure)
         calls: list[Any] = []
-        if reusable and late in self._unparametrized:
-            info, late_closure = self._unparametrized[late]
-        else:
-            info, late_closure, calls = self._ask_pytest(function, name, late)
-            if reusable and not calls:
-                self._unparametrized[late] = (info, late_closure)
+        if not (is_usual and late in self._unparametrized):
+            info, calls = self._parametrize(function, name, info)
+            if is_usual and self._only_pytest_generates and not calls:
+                self._unparametrized.add(late)
         for callspec in calls or [None]:
             variant = callspec.id if callspec else ""
             ids = "-".join(filter(None, (row, variant)))
@@ -113,26 +116,33 @@ class FunctionMaker(Generic[Generated]):
             item.late_fixtures = late_closure
             yield item, variant
 
-    def _ask_pytest(
+    def _fixtures_of(
         self, function: Callable[[], None], name: str, late: tuple[str, ...]
-    ) -> tuple[FuncFixtureInfo, frozenset[str], list[Any]]:
+    ) -> tuple[FuncFixtureInfo, frozenset[str]]:
+        """All its fixtures, and the names of those that only `late` leads to."""
         definition = FunctionDefinition.from_parent(self._file, name=name, callobj=function)
         info = definition._fixtureinfo
-        early = set(info.names_closure)
-        if late:
-            names = tuple(dict.fromkeys((*info.initialnames, *late)))
-            closure, definitions = self._file.session._fixturemanager.getfixtureclosure(
-                definition, names, _get_direct_parametrize_args(definition)
-            )
-            info = definition._fixtureinfo = FuncFixtureInfo((), names, closure, definitions)
-            definition.fixturenames = closure
-        late_closure = frozenset(info.names_closure) - early
+        if not late:
+            return info, frozenset()
+        names = tuple(dict.fromkeys((*info.initialnames, *late)))
+        closure, definitions = self._file.session._fixturemanager.getfixtureclosure(
+            definition, names, _get_direct_parametrize_args(definition)
+        )
+        return FuncFixtureInfo((), names, closure, definitions), frozenset(closure) - set(info.names_closure)
+
+    def _parametrize(
+        self, function: Callable[[], None], name: str, shared: FuncFixtureInfo
+    ) -> tuple[FuncFixtureInfo, list[Any]]:
+        info = FuncFixtureInfo(
+            shared.argnames, shared.initialnames, list(shared.names_closure), dict(shared.name2fixturedefs)
+        )
+        definition = FunctionDefinition.from_parent(self._file, name=name, callobj=function, fixtureinfo=info)
         metafunc = pytest.Metafunc(definition, info, self._file.config, module=self._file.obj, _ispytest=True)
         self._generate_tests(metafunc=metafunc)
         if metafunc._calls:
             metafunc._recompute_direct_params_indices()
             info.prune_dependency_tree()
-        return info, late_closure, metafunc._calls
+        return info, metafunc._calls
 
 
 def add_parameter(item: pytest.Function, name: str, value: object) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import importlib
+import inspect
 import os
 import re
 from pathlib import Path
-from types import MethodType
+from types import MethodType, TracebackType
 
 import _pytest
 import pluggy
@@ -24,6 +25,7 @@ from _pytest.fixtures import FixtureLookupErrorRepr
 
 from .bdd import STEP_FIXTURE_PREFIX
 from .fixtures import Node
+from .sources import Entry
 
 _PACKAGES = [
     *(each.__path__[0] for each in (_pytest, pluggy, pytest_bdd)),
@@ -31,6 +33,9 @@ _PACKAGES = [
     Path(__file__).parents[1],
 ]
 _MACHINERY = (*(f"{folder}{os.sep}" for folder in _PACKAGES), "<frozen importlib")
+_PLUGGY = f"{pluggy.__path__[0]}{os.sep}"
+# These are known by name, since they need not be installed.
+_ASYNC_MACHINERY = frozenset({"anyio", "outcome", "pytest_asyncio", "trio"})
 _STEP_FIXTURES = re.compile(
     rf"{STEP_FIXTURE_PREFIX}_.*?(?:, (?=\w+(?:, |$))|$)|gherkin_hook_\d+, ", re.MULTILINE
 )
@@ -43,10 +48,34 @@ def hide_machinery(item: pytest.Item) -> None:
 
 def users_frames(node: Node, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:
     """A node's `_traceback_filter`. pytest does not ask it when --full-trace is given."""
-    frames = excinfo.traceback.filter(excinfo).filter(lambda each: not str(each.path).startswith(_MACHINERY))
-    if node.config.getoption("tbstyle", "auto") == "auto" and len(frames) > 2:
-        return Traceback([frames[0], *(each.with_repr_style("short") for each in frames[1:-1]), frames[-1]])
-    return frames
+    shown = [each for each in _beyond_machinery(excinfo.tb) if not Entry(each).ishidden(excinfo)]
+    is_auto = node.config.getoption("tbstyle", "auto") == "auto"
+    return Traceback(
+        Entry(each, "short" if is_auto and 0 < index < len(shown) - 1 else None)
+        for index, each in enumerate(shown)
+    )
+
+
+def _beyond_machinery(entry: TracebackType | None) -> list[TracebackType]:
+    """Leaves out the hook wrappers too that the exception only rose through, whoever wrote them."""
+    kept: list[TracebackType] = []
+    hook_began: int | None = None
+    while entry:
+        frame = entry.tb_frame
+        if frame.f_code.co_filename.startswith(_PLUGGY):
+            if hook_began is not None and kept[hook_began:] and _is_generator(kept[hook_began]):
+                del kept[hook_began:]
+            hook_began = len(kept)
+        elif frame.f_code.co_filename.startswith(_MACHINERY):
+            hook_began = None
+        elif str(frame.f_globals.get("__name__")).partition(".")[0] not in _ASYNC_MACHINERY:
+            kept.append(entry)
+        entry = entry.tb_next
+    return kept
+
+
+def _is_generator(entry: TracebackType) -> bool:
+    return bool(entry.tb_frame.f_code.co_flags & inspect.CO_GENERATOR)
 
 
 def lead_with(report: pytest.TestReport, places: list[tuple[str, int, str, str]]) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 
 import pytest
 
+from ..internals.terminal import index_teardown_reports
 from ..model.passed_over import by_reason, label, passed_over, tally
 from ..model.problems import count
 from ..model.results import PICKED_NOTE, Step, failures_of
@@ -34,6 +35,11 @@ class Summary:
     def __init__(self, gatherer: Gatherer, targets: Targets) -> None:
         self._gatherer = gatherer
         self._prints_usage = targets.prints_usage
+
+    @pytest.hookimpl(specname="pytest_terminal_summary", wrapper=True, tryfirst=True)
+    def pytest_before_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
+        index_teardown_reports(terminalreporter)
+        return (yield)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         self._gatherer.catch_up()

@@ -20,6 +20,7 @@ CUCUMBER = Path(__file__).resolve().parents[1] / "node" / "node_modules" / "@cuc
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 WITH_BDD = [*PYTEST, "-p", "pytest-bdd"]
 WITH_US = [*WITH_BDD, "-p", "gherkinreports"]
+NEIGHBOURS = ["-p", "playwright", "-p", "asyncio"]
 FOUR_REPORTS = [
     "--gherkin-junit=out/report.xml",
     "--gherkin-cucumber-json=out/report.json",
@@ -33,6 +34,7 @@ class Case:
     name: str
     write: Callable[[Path], None]
     command: list[str]
+    exit_code: int = 0
     seconds: list[float] = field(default_factory=list)
     megabytes: list[float] = field(default_factory=list)
 
@@ -46,30 +48,55 @@ class Case:
             )
             _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        if process.returncode != self.exit_code:
             sys.exit(f"{self.name} failed:\n{(folder / 'console.txt').read_text(errors='replace')[-3000:]}")
         self.seconds.append(usage.ru_utime + usage.ru_stime)
         self.megabytes.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
 def direct(name, suite, *options):
-    return Case(name, suite.write_direct, [*WITH_US, *FOUR_REPORTS, *options])
+    return Case(name, suite.write_direct, [*WITH_US, *FOUR_REPORTS, *options], int(suite.outcome != "passed"))
 
 
-def floor(name, suite):
-    return Case(name, suite.write_plain, [*PYTEST, "--junitxml=out/report.xml"])
+def floor(name, suite, *options):
+    return Case(name, suite.write_plain, [*PYTEST, "--junitxml=out/report.xml", *options])
+
+
+def behave(name, suite):
+    reports = ["--junit", "-f", "json", "-o", "report.json", "-f", "progress"]
+    return Case(
+        name, suite.write_behave, [sys.executable, "-m", "behave", *reports], int(suite.outcome != "passed")
+    )
 
 
 def runners():
     suite = Suite()
-    behave = ["-m", "behave", "--junit", "-f", "json", "-o", "report.json", "-f", "progress"]
-    yield Case("behave, JSON and JUnit", suite.write_behave, [sys.executable, *behave])
+    yield behave("behave, JSON and JUnit", suite)
     yield direct("direct scenarios, four reports", suite)
     yield floor("empty pytest functions, --junitxml", suite)
     if CUCUMBER.exists():
         formats = ("junit:r.xml", "json:r.json", "message:r.ndjson", "html:r.html")
         command = ["node", str(CUCUMBER / "bin" / "cucumber.js"), *(f"--format={each}" for each in formats)]
         yield Case("cucumber-js, four reports", partial(suite.write_cucumber_js, cucumber=CUCUMBER), command)
+
+
+def neighbours():
+    yield floor("empty pytest functions, with the two plugins", Suite(), *NEIGHBOURS)
+    yield direct("direct scenarios, with the two plugins", Suite(), *NEIGHBOURS)
+
+
+def red(outcome):
+    suite = Suite(scenarios=1000, outcome=outcome)
+    yield behave(f"behave, all {outcome}", suite)
+    yield direct(f"direct scenarios, all {outcome}", suite)
+    yield direct("the same, with the two plugins", suite, *NEIGHBOURS)
+
+
+def red_definitions():
+    """The green runs show what it costs merely to have the definitions."""
+    for outcome in ("passed", "failed"):
+        for count in (300, 3000):
+            yield direct(f"{count:,} definitions, all {outcome}", Suite(1000, count, outcome=outcome))
 
 
 def bound():
@@ -107,6 +134,9 @@ def idle():
 # Each group is a list of comparisons. The first case of a comparison is its baseline.
 GROUPS = {
     "runners": [runners()],
+    "neighbours": [neighbours()],
+    "red": [red("failed"), red_definitions()],
+    "undefined": [red("undefined")],
     "bound": [bound()],
     "scenarios": [scenarios()],
     "definitions": [definitions(pattern, shared) for pattern in PATTERNS for shared in (False, True)],

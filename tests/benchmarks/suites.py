@@ -22,6 +22,8 @@ class Suite:
     shared_start: bool = False  # definitions differ only in their last words
     target_fixture: bool = False  # every scenario sets one
     attachment_bytes: int = 0  # every scenario attaches this much
+    # "failed": each scenario fails in its first Then. "undefined": every step has a typing error.
+    outcome: str = "passed"
 
     def text(self, number, amount, label):
         """The text of one definition. Three in four take two arguments."""
@@ -33,6 +35,11 @@ class Suite:
 
     def takes_arguments(self, number):
         return number % 4 != 3
+
+    def body(self, number):
+        if self.outcome != "failed" or KINDS[number % 3] != "then":
+            return "pass"
+        return "assert amount == -1" if self.takes_arguments(number) else "assert len(__name__) == -1"
 
     def write_features(self, folder):
         folder.mkdir(parents=True)
@@ -55,6 +62,8 @@ class Suite:
                 lines += [f"  Scenario Outline: Table {number}", *steps(own_steps, in_outline=True)]
                 lines += ["    Examples:", "      | amount | label |"]
                 lines += [f"      | {rng.randrange(10**4)} | {word(rng)[1:-1]} |" for _ in range(5)]
+            if self.outcome == "undefined":
+                lines = [line.replace(" shop", " shap") for line in lines]
             write(folder / f"area{file:04}.feature", lines)
 
     def write_direct(self, root):
@@ -69,10 +78,13 @@ class Suite:
             pattern = parser.format(text) if has_arguments else repr(text)
             target = ", target_fixture='basket'" if number == 0 and self.target_fixture else ""
             attaches = number == 0 and self.attachment_bytes
+            body = (
+                f"attach(os.urandom({self.attachment_bytes}), 'image/png')" if attaches else self.body(number)
+            )
             lines += [
                 f"@{KINDS[number % 3]}({pattern}{target})",
                 f"def step{number}({'amount, label' if has_arguments else ''}):",
-                f"    attach(os.urandom({self.attachment_bytes}), 'image/png')" if attaches else "    pass",
+                f"    {body}",
             ]
         write(root / "conftest.py", lines)
 
@@ -95,7 +107,7 @@ class Suite:
             lines += [
                 f"@{KINDS[number % 3]}({self.text(number, *PATTERNS['parse'][1:])!r})",
                 f"def step{number}(context{', amount, label' if self.takes_arguments(number) else ''}):",
-                "    pass",
+                f"    {self.body(number)}",
             ]
         write(root / "features" / "steps" / "steps.py", lines)
 
