@@ -89,7 +89,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
 
             for name, (file, tests) in zip(suite_names, files.items(), strict=False):
                 start = min(test.last.start for test in tests)
-                totals = _totals(tests, 0, start, sum(test.last.duration for test in tests))
+                totals = _totals(tests, 0, start, sum(map(_cost, tests)))
                 write_suite({"name": name, **totals, "file": _clean(file)}, _cases(run, name, tests, markers))
             if problems:
                 name = suite_names[-1]
@@ -145,6 +145,10 @@ def _suite_names(run: Run, files: dict[str, list[Test]]) -> Iterator[str]:
         yield _clean(module if not title else title if uses[title] == 1 else f"{module}.{title}")
 
 
+def _cost(test: Test) -> int:
+    return sum(attempt.duration for attempt in test.attempts)
+
+
 def _totals(tests: Sequence[Test], problems: int, start: int, duration: int) -> dict[str, str]:
     tags = Counter(_RESULT_TAGS.get(test.last.outcome) for test in tests)
     return {
@@ -181,7 +185,7 @@ def _address(test: Test) -> tuple[list[str], str]:
 def _case(run: Run, test: Test, class_name: str, name: str, markers: _Markers) -> Element:
     last = test.last
     case = etree.Element(
-        "testcase", classname=class_name, name=name, time=_seconds(last.duration), file=_clean(test.path)
+        "testcase", classname=class_name, name=name, time=_seconds(_cost(test)), file=_clean(test.path)
     )
     if test.line:
         case.set("line", str(test.line))

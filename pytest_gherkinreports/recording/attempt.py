@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cached_property
+from threading import get_ident
 from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
@@ -12,6 +15,7 @@ from ..clock import now
 from ..internals.fixtures import request_of
 from ..internals.output import OutputTap, captured_sections
 from ..model.bodies import Spool
+from ..model.evidence import Error
 from ..model.results import Step
 from ..model.wording import cut, without_colour
 from .browser.screenshots import capture_failure
@@ -19,6 +23,7 @@ from .failures.errors import ErrorDescriber
 from .masking.masker import Masker
 from .outcomes import status_of
 from .printing import PrintTap
+from .time_limits import time_limit_put_off
 
 if TYPE_CHECKING:
     from .event_loop import EventLoop
@@ -59,6 +64,8 @@ class Recording:
         self.open_step = first
         self.start = first.start = now()
         self.nested_steps = 0
+        self.uncounted = 0  # how far the attempt's clock is behind the real one
+        self._thread = get_ident()
         self._tap: OutputTap | None = None
         self._prints: PrintTap | None = None
         self._sections_read = len(captured_sections(item)) if item else 0
@@ -79,12 +86,35 @@ class Recording:
         top = self.open_step
         return level if level and level.top is top else Level(top, top)
 
+    def now(self) -> int:
+        """The time on a clock that runs only for the test's own work."""
+        return now() - self.uncounted
+
+    def turn_back(self, time: int) -> None:
+        """What happened since then was not the test's work."""
+        self.uncounted = now() - time
+
+    @contextmanager
+    def own_work(self, step: Step, evidence: str, *, may_be_long: bool = True) -> Iterator[None]:
+        """Work of ours within a test. It takes none of the test's time, and a fault leaves only a note."""
+        __tracebackhide__ = True
+        holds_up_test = get_ident() == self._thread
+        began = self.now()
+        try:
+            with time_limit_put_off(self.item) if holds_up_test and may_be_long else nullcontext():
+                yield
+        except Exception as fault:
+            note_fault(step, evidence, fault)
+        finally:
+            if holds_up_test:
+                self.turn_back(began)
+
     def begin(self, step: Step) -> None:
         self.open_step = step
-        step.start = now()
+        step.start = self.now()
 
     def finish(self, step: Step, exception: BaseException | None = None) -> None:
-        step.duration = now() - step.start
+        step.duration = max(0, self.now() - step.start)
         if exception is None:
             step.status = "passed"
         else:
@@ -97,14 +127,17 @@ class Recording:
         """Gives the step the status of the exception, and the error too if no step below it has it."""
         step.status = status_of(exception)
         if step.status == "skipped":
-            step.reason = cut(str(exception), REASON_LIMIT)
+            with self.own_work(step, "The reason", may_be_long=False):
+                step.reason = cut(str(exception), REASON_LIMIT)
         elif not self.knows(exception):
             in_test = step.kind in ("step", "call", "nested")
             default_class = default_class or ("unclassified" if in_test else "reset")
-            step.error = self.tools.describer.describe(exception, default_class=default_class)
-            shows_page = step.status == "failed" and step.kind not in ("setup", "teardown")
-            if shows_page and self.tools.has_reports and not _ends_run(exception):
-                capture_failure(step)
+            step.error = Error(type(exception).__name__, "", default_class)
+            with self.own_work(step, "The error"):
+                step.error = self.tools.describer.describe(exception, default_class=default_class)
+                shows_page = step.status == "failed" and step.kind not in ("setup", "teardown")
+                if shows_page and self.tools.has_reports and not _ends_run(exception):
+                    capture_failure(step)
         self.remember(step, exception)
 
     def remember(self, step: Step, exception: BaseException) -> None:
@@ -133,6 +166,12 @@ class Recording:
 
     def take_output(self, step: Step) -> None:
         """Gives the step what was printed and logged since the last step took its share."""
+        try:
+            self._take_output(step)
+        except Exception as fault:
+            note_fault(step, "The output", fault)
+
+    def _take_output(self, step: Step) -> None:
         if self._prints:
             self._take_prints(step, self._prints)
         if self._tap is None:
@@ -159,8 +198,15 @@ class Recording:
             sections = captured_sections(self.item)
             for _, name, text in sections[self._sections_read :]:
                 if name in _OUTPUTS:
-                    _add_output(step, name, _after(text, taken.get(name, 0), in_bytes=name != "log"))
+                    with self.own_work(step, f"The {name}", may_be_long=len(text) > OUTPUT_LIMIT):
+                        _add_output(step, name, _after(text, taken.get(name, 0), in_bytes=name != "log"))
             self._sections_read = len(sections)
+
+
+def note_fault(step: Step, evidence: str, fault: Exception) -> None:
+    """The fault's own message is left out, since it may quote half of a secret."""
+    reason = isinstance(fault, OSError) and fault.strerror
+    step.note(f"{evidence} could not be recorded: {reason or type(fault).__name__}.")
 
 
 def excuse(step: Step) -> None:

@@ -16,7 +16,7 @@ from .verdict import error_from_text, skip_reason
 
 
 class CollectionRecorder:
-    def __init__(self, tools: Tools, send: Callable[[Test], None]) -> None:
+    def __init__(self, tools: Tools, send: Callable[[Test], object]) -> None:
         self._tools = tools
         self._send = send
         self._raised: dict[str, tuple[str, BaseException]] = {}

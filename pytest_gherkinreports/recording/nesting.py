@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from ..clock import now
 from ..model.results import Step
 from ..model.wording import cut
 from .attempt import REASON_LIMIT, Level, Recording, nested_level
@@ -32,7 +31,7 @@ def nested(step: Step) -> Iterator[None]:
     recording.take_output(recording.innermost().step)
     outer = nested_level.get()
     nested_level.set(level)
-    step.start = now()
+    step.start = recording.now()
     try:
         yield
     except BaseException as exception:

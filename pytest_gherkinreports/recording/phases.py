@@ -7,11 +7,10 @@ from typing import Protocol
 
 import pytest
 
-from ..clock import now
 from ..model.gherkin import Feature, Pickle, Scenario
 from ..model.results import Attempt, Step
 from ..model.wording import cut
-from .attempt import OUTPUT_LIMIT, Recording, Tools
+from .attempt import OUTPUT_LIMIT, Recording, Tools, note_fault
 from .browser.screenshots import attach_playwright_artifacts
 from .current import current_recording
 from .nesting import adopt
@@ -42,9 +41,13 @@ class TestRecording(Recording):
     def __init__(self, tools: Tools, item: pytest.Item) -> None:
         self.phases = {"setup": Step("setup"), "call": Step("call"), "teardown": Step("teardown")}
         super().__init__(tools, item, self.phases["setup"])
+        self.attempt: Attempt | None = None  # once it is settled
         self.reports: dict[str, pytest.TestReport] = {}
         self._logged: set[str] = set()
         self.in_phase = False
+        self.may_hold_unknown_secrets = False
+        self._phase_ended = self.start
+        self._uncounted_before_phase = 0
         self.scenario: Scenario | None = None
         self.scenario_steps: list[Step] = []  # with its hooks
         self.scenario_began = False
@@ -61,6 +64,9 @@ class TestRecording(Recording):
 
     def begin_phase(self, name: str) -> None:
         self.in_phase = True
+        # pytest's work between phases, such as formatting a traceback, is no part of a test's time.
+        self.turn_back(self._phase_ended)
+        self._uncounted_before_phase = self.uncounted
         self.begin(self.phases[name])
         if not self.tools.is_capturing:
             self.listen_to_prints()
@@ -68,10 +74,16 @@ class TestRecording(Recording):
     def end_phase(self, name: str) -> None:
         self.in_phase = False
         step = self.open_step = self.phases[name]
-        step.duration = now() - step.start
+        self._phase_ended = self.now()
+        step.duration = self._phase_ended - step.start
         if step.status == "skipped":
             step.status = "passed"
         self.take_rest_of_phase(step)
+
+    def discount(self, call: pytest.CallInfo[None]) -> None:
+        """Takes our own work out of pytest's figure for the phase, which --durations shows."""
+        if not self.in_phase:
+            call.duration = max(0, call.duration - (self.uncounted - self._uncounted_before_phase) / 1e9)
 
     def made(self, report: pytest.TestReport, exception: BaseException | None) -> None:
         """pytest has made a report. Plugins may still change it."""
@@ -89,11 +101,13 @@ class TestRecording(Recording):
             phase = report.when if report.when in self.phases else "call"  # "???" for a crashed child
             self.reports[phase] = report
             self._logged.add(phase)
+            if not self.phases[phase].duration:  # A plugin ran it elsewhere.
+                self.phases[phase].duration = int(report.duration * 1e9)
 
     def _add_subtest(self, report: pytest.SubtestReport) -> None:
         duration = int(report.duration * 1e9)
         name = report.head_line.removeprefix(report.location[2]).strip()
-        step = Step("nested", "passed", now() - duration, duration, name=f"subtest {name}")
+        step = Step("nested", "passed", self.now() - duration, duration, name=f"subtest {name}")
         exception, self._subtest_exception = self._subtest_exception, None
         if report.skipped and not hasattr(report, "wasxfail"):
             step.status, step.reason = "skipped", skip_reason(report)
@@ -119,7 +133,8 @@ class TestRecording(Recording):
         elif stopped_by is not None:
             self.phases["teardown"].note("The run stopped before this teardown was complete.")
         if self.plan and not self.scenario_began:
-            self.plan.match_unrun(self.scenario_steps)
+            with self.own_work(self.phases["call"], "The steps' definitions", may_be_long=False):
+                self.plan.match_unrun(self.scenario_steps)
             if outcome == "passed":
                 self.phases["call"].note(
                     "A plugin ran this scenario elsewhere, so its steps were not recorded."
@@ -127,11 +142,12 @@ class TestRecording(Recording):
         self._show_failures()
         teardown = self.reports.get("teardown")
         if teardown and teardown.user_properties and self.tools.has_reports:
-            attach_playwright_artifacts(teardown, self.tools.config, self.phases["teardown"])
+            with self.own_work(self.phases["teardown"], "Playwright's files", may_be_long=False):
+                attach_playwright_artifacts(teardown, self.tools.config, self.phases["teardown"])
+        properties = self._properties(teardown.user_properties if teardown else self.item.user_properties)
         steps = self.steps()
         agree(steps, outcome)
         end = close_gaps(steps, self.start)
-        properties = teardown.user_properties if teardown else self.item.user_properties
         return Attempt(
             outcome,
             self.start,
@@ -140,8 +156,18 @@ class TestRecording(Recording):
             worker,
             reason,
             retried=stopped_by is None and self._will_be_retried(),
-            properties=tuple((str(name), cut(str(value), OUTPUT_LIMIT)) for name, value in properties),
+            properties=properties,
         )
+
+    def _properties(self, recorded: Sequence[tuple[str, object]]) -> tuple[tuple[str, str], ...]:
+        texts = []
+        for pair in recorded:
+            try:
+                name, value = pair
+                texts.append((str(name), cut(str(value), OUTPUT_LIMIT)))
+            except Exception as fault:
+                note_fault(self.phases["teardown"], "A property", fault)
+        return tuple(texts)
 
     def _will_be_retried(self) -> bool:
         """A retry plugin either renames a failure or keeps it from being logged."""
@@ -161,7 +187,7 @@ class TestRecording(Recording):
                 level.step,
                 *(each for each in level.top.walk() if each.start and not each.duration),
             ):
-                step.duration = now() - step.start
+                step.duration = max(0, self.now() - step.start)
                 self.blame(step, cause)
             self.blame(level.top, cause)
             self.take_output(level.step)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Iterable
+from contextlib import suppress
 
 import pytest
 
+from ..forks import disown_in_children
 from ..internals.fixtures import hand_over_request
 from ..internals.tracebacks import lead_with
 from ..model.gherkin import Feature
@@ -20,7 +22,9 @@ from .current import enter, leave
 from .failures.errors import ErrorDescriber
 from .masking.masker import Masker
 from .phases import PLANNED, TestRecording
-from .transport import Collected, Outlet, Record, Started
+from .salvage import Unmaskable, anonymous, masked, without_evidence
+from .time_limits import ThreadTimers, time_limit_put_off
+from .transport import Collected, Nowhere, Outlet, Record, Remark, Started
 
 
 class Recorder:
@@ -40,9 +44,18 @@ class Recorder:
         self._items: list[pytest.Item] = []
         self._order: dict[pytest.Item, int] = {}
         self._began: set[pytest.Item] = set()
-        self._sent_features: set[str] = set()
+        self._features: dict[str, bool] = {}  # by uri: whether it could be sent
         self._item: pytest.Item | None = None
         self._recording: TestRecording | None = None
+        config.pluginmanager.register(ThreadTimers())
+        disown_in_children(self)
+
+    def disown(self) -> None:
+        """Steps still run in a forked child, but nothing that they record leaves it."""
+        self._outlet = Nowhere()
+        self.tools = self.tools._replace(has_reports=False)
+        if self._recording:
+            self._recording.tools = self.tools
 
     def watch_collection(self) -> None:
         self._config.pluginmanager.register(CollectionRecorder(self.tools, self.send))
@@ -50,20 +63,26 @@ class Recorder:
     def collected(self, session: pytest.Session) -> None:
         self._items = session.items
         self._order = {item: order for order, item in enumerate(session.items)}
-        self._masker.refresh()
+        self._refresh_secrets()
         self._send_selection()
 
-    def send(self, record: Record) -> None:
-        self._outlet.send(self._masker.record(record))
+    def send(self, record: Record) -> bool:
+        """False if it had to be left out."""
+        try:
+            self._outlet.send(masked(self._masker, record))
+        except Unmaskable as kind:
+            self._outlet.send(Remark(f"a record ({kind}) is left out of the reports: it could not be masked"))
+            return False
+        return True
 
-    def send_feature(self, feature: Feature) -> None:
-        if feature.uri not in self._sent_features:
-            self._sent_features.add(feature.uri)
-            self.send(feature)
+    def send_feature(self, feature: Feature) -> bool:
+        if feature.uri not in self._features:
+            self._features[feature.uri] = self.send(feature)
+        return self._features[feature.uri]
 
     def send_run_hook(self, step: Step) -> None:
-        self._masker.refresh()
-        record = self._masker.record(RunHook(step, self.worker))
+        record = RunHook(step, self.worker)
+        record = masked(self._masker, record if self._refresh_secrets() else without_evidence(record))
         self._store_attachments([record.step])
         self._outlet.send(record)
 
@@ -73,25 +92,29 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        # As the outermost wrapper, this masks and sends the test after its time limit has been lifted.
         self._item = item
         try:
-            return (yield)
+            result = yield
         except BaseException as cause:
             self.interrupt(cause)
             raise
         finally:
-            self._finish()
             self._item = None
+        self._finish()
+        return result
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self) -> None:
+        if self._recording and self._recording.reports:
+            self._finish_before_retry(unannounced=False)
         if self._item and not self._recording:
             self._begin(self._item)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
-        if self._recording and self._recording.reports:  # A plugin retries without saying so.
-            self._finish(retried=True)
+        if self._recording and self._recording.reports:
+            self._finish_before_retry(unannounced=True)
         recording = self._recording or self._begin(item)
         if recording.plan:
             hand_over_request(item)
@@ -103,8 +126,9 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self) -> Generator[None]:
-        if self.tools.has_reports:
-            self._masker.refresh()  # before monkeypatch takes back a secret that the test set
+        # This comes before monkeypatch takes back a secret that the test set.
+        if self.tools.has_reports and not self._refresh_secrets() and self._recording:
+            self._recording.may_hold_unknown_secrets = True
         return (yield from _phase(self._recording, "teardown"))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -112,6 +136,8 @@ class Recorder:
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         raised = call.excinfo
+        if self._recording:
+            self._recording.discount(call)
         report = yield
         if recording := self._recording:
             # pytest swaps unittest's SkipTest for its own, and adds a TestCase's errors only now.
@@ -132,22 +158,35 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logfinish(self) -> None:
-        self._finish()
+        if self._item is None:  # A plugin runs tests without pytest_runtest_protocol.
+            self._finish()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
+        self._finish()  # if Ctrl-C came while the last test was being masked
         unrun = [item for item in self._items if item not in self._began]
         if unrun and self.tools.has_reports:
             self._send_selection()  # again, masked by the secrets known by now
             if not self._outlet.remote:
                 for plan in filter(None, (item.stash.get(PLANNED, None) for item in unrun)):
-                    self.send_feature(plan.feature)
-                    self.send(plan.pickle)
+                    if self.send_feature(plan.feature):
+                        self.send(plan.pickle)
+
+    def _refresh_secrets(self) -> bool:
+        with suppress(Exception):
+            self._masker.refresh()
+            return True
+        return False
+
+    def _needs_masking(self, text: str) -> bool:
+        with suppress(Exception):
+            return self._masker.text(text) != text
+        return True
 
     def _send_selection(self) -> None:
         wanted = self._config.getoption("gherkin_rerun") or self._config.getini("gherkin_rerun")
         items = self._items if wanted else []
-        selectors = tuple(selector_of(item, self._masker.text(item.nodeid) != item.nodeid) for item in items)
+        selectors = tuple(selector_of(item, self._needs_masking(item.nodeid)) for item in items)
         self.send(Collected(len(self._items), selectors))
 
     def _begin(self, item: pytest.Item) -> TestRecording:
@@ -160,41 +199,53 @@ class Recorder:
         return recording
 
     def _finish(self, stopped_by: BaseException | None = None, retried: bool = False) -> None:
-        recording, self._recording = self._recording, None
+        """A signal may cut it short. The recording then stays, and the next call sends it."""
+        recording = self._recording
         if recording is None:
             return
-        try:
-            attempt = recording.result(self.worker, stopped_by)
-        finally:
-            leave(recording)
-        if attempt:
+        test = None
+        if attempt := recording.attempt or recording.result(self.worker, stopped_by):
+            recording.attempt = attempt
             attempt.retried |= retried
             test = self._masked_test(recording, attempt)
             self._store_attachments(test.last.steps)
+        self._recording = None
+        leave(recording)
+        if test:
             self._outlet.send(test)
+
+    def _finish_before_retry(self, *, unannounced: bool) -> None:
+        with time_limit_put_off(self._item):
+            self._finish(retried=unannounced)
 
     def _masked_test(self, recording: TestRecording, attempt: Attempt) -> Test:
         item, plan, scenario = recording.item, recording.plan, recording.scenario
         order = self._order.get(item, len(self._order))
         if plan and scenario:
-            self.send_feature(plan.feature)
             test = Test("scenario", item.nodeid, scenario.uri, [attempt], order, scenario.own_line)
             test.scenario, test.variant = scenario, plan.variant
+            if not self.send_feature(plan.feature):
+                test = anonymous(test)
         else:
             line = item.location[1]
             path = relative(item.path, self._config.rootpath)
             test = Test("plain", item.nodeid, path, [attempt], order, None if line is None else line + 1)
-        masked = self._masker.record(test)
+        if recording.may_hold_unknown_secrets:
+            test = without_evidence(test)
+        safe = masked(self._masker, test)
         if self.tools.has_reports:
-            selector = selector_of(item, was_masked=masked.node_id != item.nodeid)
-            masked.selector = "" if selector == masked.node_id else selector
-        return masked
+            selector = selector_of(item, was_masked=safe.node_id != item.nodeid)
+            safe.selector = "" if selector == safe.node_id else selector
+        return safe
 
     def _store_attachments(self, steps: Iterable[Step]) -> None:
-        for step in steps:
-            if step.attachments or step.children:
-                for each in step.all_attachments():
-                    each.body = self._outlet.store(each.body.read())
+        attachments = [
+            each for step in steps if step.attachments or step.children for each in step.all_attachments()
+        ]
+        # All are stored before any is changed, in case of Ctrl-C.
+        bodies = [self._outlet.store(each.body.read()) for each in attachments]
+        for attachment, body in zip(attachments, bodies, strict=True):
+            attachment.body = body
 
 
 def _phase(recording: TestRecording | None, name: str) -> Generator[None]:

@@ -52,6 +52,16 @@ class Outlet(Protocol):
     def send(self, record: Record) -> None: ...
 
 
+class Nowhere:
+    remote = False
+
+    def store(self, data: bytes) -> Body:
+        return Body.of(b"")
+
+    def send(self, record: Record) -> None:
+        pass
+
+
 class ChannelOutlet:
     remote = True
 

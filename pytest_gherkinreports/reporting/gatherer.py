@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import pytest
 
+from ..forks import disown_in_children
 from ..internals.output import stop_capturing
 from ..model.bodies import Body, Spool
 from ..model.evidence import Error
@@ -18,6 +19,7 @@ from ..model.run import Environment, Glue, Product, Run, RunHook, Settings
 from ..options import Options
 from ..recording.failures.errors import ErrorDescriber
 from ..recording.masking.masker import Masker
+from ..recording.salvage import masked
 from ..recording.transport import Collected, Record, Remark, Started
 from .ending import cause_of, ending_of
 from .outputs import Outputs
@@ -55,6 +57,10 @@ class Gatherer:
         self._termination = Termination(self._terminated)
         if targets.any:
             self._termination.install()
+        disown_in_children(self)
+
+    def disown(self) -> None:
+        self._ended = True
 
     def store(self, data: bytes) -> Body:
         return self._spool.add(data)
@@ -156,7 +162,7 @@ class Gatherer:
             self.workers.abandon_running_tests()
             self._ended = True
             self.run.end(
-                self._masker.record(ending_of(self.run, status, cause, self._error, self._last_finished))
+                masked(self._masker, ending_of(self.run, status, cause, self._error, self._last_finished))
             )
             self._outputs.finish(lambda: rerun_arguments(self.run, self._selectors, self._config))
 
@@ -165,7 +171,7 @@ class Gatherer:
             return Environment(Product(""), Product(""), Product(""), Product(""))
         from .environment import describe_environment
 
-        return self._masker.record(describe_environment(self._config.rootpath))
+        return masked(self._masker, describe_environment(self._config.rootpath))
 
     def _settings(self, options: Options) -> Settings:
         return Settings(

@@ -6,7 +6,10 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from os import getpid  # A test may patch os.getpid.
 from types import FrameType, TracebackType
+
+from ..forks import disown_in_children
 
 
 class Terminated(KeyboardInterrupt):
@@ -19,6 +22,7 @@ class Termination:
     def __init__(self, last_words: Callable[[Terminated], None]) -> None:
         self._last_words = last_words
         self._holds = 0
+        self._process = getpid()
         self._due: Terminated | None = None
 
     def install(self) -> None:
@@ -27,12 +31,15 @@ class Termination:
             and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
         ):
             signal.signal(signal.SIGTERM, self._handle)
-            if hasattr(os, "register_at_fork"):
-                os.register_at_fork(after_in_child=self.uninstall)
+            disown_in_children(self)
 
     def uninstall(self) -> None:
         if signal.getsignal(signal.SIGTERM) == self._handle:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def disown(self) -> None:
+        self._due = None
+        self.uninstall()
 
     def __enter__(self) -> None:
         self._holds += 1
@@ -46,6 +53,8 @@ class Termination:
         if signal.getsignal(signal.SIGTERM) != self._handle:
             return  # The user's handler passes the signal on to the one before it, and stays in charge.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if getpid() != self._process:  # A child has put back the handler that its parent had saved.
+            signal.raise_signal(signal.SIGTERM)
         traceback = None
         while frame:
             traceback = TracebackType(traceback, frame, frame.f_lasti, frame.f_lineno)
@@ -61,3 +70,27 @@ class Termination:
         finally:
             signal.raise_signal(signal.SIGTERM)
             os._exit(128 + signal.SIGTERM)  # Process 1 of a container is not ended by that.
+
+
+# Python drops a signal that reaches a child before it has set itself up, if the signal has a handler
+# (PyOS_AfterFork_Child). So that `start(); terminate()` still ends a child, SIGTERM waits during a fork
+# until the child has the default handler again. The hook in forks.py, registered earlier, sees to that.
+_forking = threading.local()
+
+
+def _block_sigterm() -> None:
+    is_ours = isinstance(getattr(signal.getsignal(signal.SIGTERM), "__self__", None), Termination)
+    _forking.blocked = is_ours and signal.SIGTERM not in signal.pthread_sigmask(
+        signal.SIG_BLOCK, [signal.SIGTERM]
+    )
+
+
+def _unblock_sigterm() -> None:
+    if getattr(_forking, "blocked", False):
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_block_sigterm, after_in_parent=_unblock_sigterm, after_in_child=_unblock_sigterm
+    )

@@ -13,6 +13,7 @@ from ..model.bodies import Spool
 from ..model.evidence import Error
 from ..model.results import Attempt, Outcome, Step, Test
 from ..recording.masking.masker import Masker
+from ..recording.salvage import masked
 from ..recording.transport import Record, channel_reader
 from ..recording.verdict import close_gaps
 
@@ -53,7 +54,11 @@ class Workers:
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
         self._node_ids = self._node_ids or ids
 
-    def pytest_runtest_logfinish(self) -> None:
+    # A worker sends a test's record after all of pytest's events for it. One of these comes next.
+    def pytest_runtest_logstart(self) -> None:
+        self._catch_up()
+
+    def pytest_testnodedown(self) -> None:
         self._catch_up()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -63,16 +68,16 @@ class Workers:
             worker = report.node.gateway.id
             if worker in self._interrupted:
                 return  # It has told of its test itself.
-            test = self._running.get(worker) or self._masker.record(self._unannounced(report, worker))
+            test = self._running.get(worker) or self._unannounced(report, worker)
             error = Error("", f"The worker {worker} crashed while running this test.", "plugin")
             test.last.retried = not report.failed
             self._abandon(test, "failed", error)
 
     def _unannounced(self, report: pytest.TestReport, worker: str) -> Test:
         attempt = Attempt("failed", now(), 0, [Step("setup"), Step("call"), Step("teardown")], worker)
-        return Test(
-            "plain", report.nodeid, report.location[0], [attempt], self._node_ids.index(report.nodeid)
-        )
+        order = self._node_ids.index(report.nodeid)
+        test = Test("plain", report.nodeid, report.location[0], [attempt], order)
+        return masked(self._masker, test)
 
     def _abandon(self, test: Test, outcome: Outcome, error: Error) -> None:
         """Ends a test of which nothing is known but that it began."""
