@@ -1,4 +1,4 @@
-"""Failure classes of what real HTTP clients, browsers and database drivers raise."""
+"""Failure classes of what real HTTP and gRPC clients and browsers raise."""
 
 import textwrap
 import threading
@@ -9,9 +9,9 @@ import pytest
 
 from tests.support.browsers import use_selenium, use_system_chromium
 from tests.support.needs import package
-from tests.support.postgres import free_port, postgres  # noqa: F401
+from tests.support.ports import closed_port, silent_port  # noqa: F401
 
-from .running import assert_classes, run_cases, saved_run
+from .running import assert_classes, run_cases
 
 ANSWERS = {
     b"/dropped": b"",
@@ -33,14 +33,14 @@ class Handler(BaseRequestHandler):
 
 
 @pytest.fixture
-def addresses(monkeypatch):
+def addresses(monkeypatch, closed_port):  # noqa: F811
     """Python source that names a troubled server of this test, and a port without one."""
     monkeypatch.setenv("no_proxy", "*")
     with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.running = server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"PORT = {server.server_address[1]}\nSITE = f'http://127.0.0.1:{{PORT}}'\n" + (
-            f"CLOSED = 'http://127.0.0.1:{free_port()}/'\n"
+            f"CLOSED = 'http://127.0.0.1:{closed_port}/'\n"
         )
         server.running = False
         server.shutdown()
@@ -71,6 +71,7 @@ CLIENTS = {
             asyncio.run(fetch(url, timeout))
         """,
 }
+CLIENTS["httpx2"] = CLIENTS["httpx"].replace("import httpx", "import httpx2 as httpx")
 TROUBLES = """
     import socket
 
@@ -182,120 +183,90 @@ def test_selenium(project, addresses):
     assert "Stacktrace" not in errors["transport__refused"].message
 
 
-def test_sqlite(project):
-    source = """
-        import sqlite3
+def test_grpc(project, closed_port, silent_port):  # noqa: F811
+    package("grpc")
+    source = f"""
+        from concurrent.futures import ThreadPoolExecutor
+        import grpc
 
-        @pytest.fixture
-        def db():
-            db = sqlite3.connect(":memory:")
-            yield db
-            db.close()
+        DIRECT = [("grpc.enable_http_proxy", 0)]
 
-        @case
-        def db_connection__no_file(tmp_path):
-            sqlite3.connect(tmp_path / "no" / "such.db")
+        def ask(port, timeout=30):
+            with grpc.insecure_channel(f"127.0.0.1:{{port}}", DIRECT) as channel:
+                channel.unary_unary("/shop/Order")(b"", timeout=timeout)
 
         @case
-        def db_connection__closed(db):
-            db.close()
-            db.execute("select 1")
+        def transport__refused():
+            ask({closed_port})
 
         @case
-        def db_statement__no_table(db):
-            db.execute("select * from nothing_here")
+        async def transport__refused_without_blocking():
+            async with grpc.aio.insecure_channel("127.0.0.1:{closed_port}", DIRECT) as channel:
+                await channel.unary_unary("/shop/Order")(b"", timeout=30)
 
         @case
-        def db_statement__constraint(db):
-            db.execute("create table t (a not null)")
-            db.execute("insert into t values (null)")
+        def transport__deadline():
+            ask({silent_port}, 0.1)
 
         @case
-        def unclassified__misuse(db):
-            db.execute(5)
+        def unclassified__the_server_answered(request):
+            server = grpc.server(ThreadPoolExecutor(1))
+            port = server.add_insecure_port("127.0.0.1:0")
+            server.start()
+            request.addfinalizer(lambda: server.stop(0).wait())
+            ask(port)
+    """
+    assert_classes(run_cases(project, source, subprocess=True))
+
+
+def test_an_application_under_an_in_process_client(project, closed_port):  # noqa: F811
+    package("fastapi")
+    source = f"""
+        import asyncio, anyio, httpx, httpx2
+        from fastapi import FastAPI
+        from fastapi.testclient import TestClient
+
+        app = FastAPI()
+
+        @app.get("/wait_for")
+        async def wait_for():
+            await asyncio.wait_for(asyncio.Event().wait(), 0.01)
+
+        @app.get("/fail_after")
+        async def fail_after():
+            with anyio.fail_after(0.01):
+                await anyio.sleep_forever()
+
+        @app.get("/pipe")
+        def pipe():
+            raise BrokenPipeError
+
+        @app.get("/payments")
+        def payments():
+            httpx2.get("http://127.0.0.1:{closed_port}/", trust_env=False)
+
+        async def get(library, path):
+            async with library.AsyncClient(transport=library.ASGITransport(app)) as client:
+                await client.get(f"http://shop{{path}}")
+
+        @case
+        def unclassified__wait_for():
+            TestClient(app).get("/wait_for")
+
+        @case
+        async def unclassified__wait_for_under_httpx():
+            await get(httpx, "/wait_for")
+
+        @case
+        async def unclassified__fail_after():
+            await get(httpx2, "/fail_after")
+
+        @case
+        def unclassified__broken_pipe():
+            TestClient(app).get("/pipe")
+
+        @case
+        def transport__the_application_calls_a_dead_server():
+            TestClient(app).get("/payments")
     """
     assert_classes(run_cases(project, source, "--gherkin-evidence", subprocess=True))
-
-
-def test_postgresql_that_stops_in_mid_scenario(project, postgres):  # noqa: F811
-    package("sqlalchemy")
-    source = f"""
-        import subprocess
-        import psycopg, sqlalchemy
-
-        URL = {postgres.url!r}
-
-        @pytest.fixture(scope="session")
-        def engine():
-            return sqlalchemy.create_engine(URL.replace("postgresql", "postgresql+psycopg"))
-
-        @pytest.fixture(scope="session")
-        def orm(engine):
-            return engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-
-        @pytest.fixture(scope="session")
-        def db():
-            return psycopg.connect(URL, autocommit=True)
-
-        @case
-        def db_statement__syntax(db):
-            db.execute("selekt 1")
-
-        @case
-        def db_statement__cancelled(db):
-            db.execute("set local statement_timeout = 10; select pg_sleep(5)")
-
-        @case
-        def db_statement__sqlalchemy(orm):
-            orm.exec_driver_sql("select 1 / 0")
-
-        @case
-        def db_connection__wrong_password():
-            psycopg.connect(URL, password="wrong")
-
-        @case
-        def db_connection__sqlalchemy_over_sqlite(tmp_path):
-            sqlalchemy.create_engine(f"sqlite:///{{tmp_path}}/no/such.db").connect()
-
-        @step("the server stops")
-        def stop():
-            subprocess.run({postgres.stop_command!r}, user={postgres.user!r}, cwd="/", check=True)
-
-        @step("a query")
-        def query(db):
-            db.execute("select 1")
-
-        @step("a query through SQLAlchemy")
-        def orm_query(orm):
-            orm.exec_driver_sql("select 1")
-
-        @step("a new connection")
-        def connect():
-            psycopg.connect({postgres.url!r})
-
-        @pytest.fixture
-        def fresh(engine):
-            return engine.connect()
-
-        @step("a fixture that connects")
-        def connecting(fresh):
-            pass
-    """
-    feature = """
-        Scenario: db_connection__lost
-          Given a query
-          When the server stops
-          Then a query
-        Scenario: db_connection__closed
-          Given a query
-        Scenario: db_connection__lost_to_sqlalchemy
-          Given a query through SQLAlchemy
-        Scenario: db_connection__refused
-          Given a new connection
-        Scenario: db_connection__in_a_fixture
-          Given a fixture that connects
-    """
-    assert_classes(run_cases(project, source, feature=feature, subprocess=True))
-    lost = next(test for test in saved_run(project).tests if test.scenario.name == "db_connection__lost")
-    assert [step.status for step in lost.last.steps if step.gherkin] == ["passed", "passed", "failed"]
-    assert postgres.password not in project.read("run.ndjson")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from .http_clients import record_httpx, record_requests, record_urllib
 from .patches import Patches
-from .sql_clients import record_psycopg, record_sqlalchemy
+from .sql_clients import record_asyncpg, record_psycopg, record_sqlalchemy
 
 __all__ = ["install"]
 
@@ -20,6 +20,7 @@ def install() -> Callable[[], None]:
     patches.when_imported("httpx2", record_httpx)
     patches.when_imported("sqlite3", _record_sqlite)
     patches.when_imported("psycopg", record_psycopg)
+    patches.when_imported("asyncpg", record_asyncpg)
     patches.when_imported("sqlalchemy", record_sqlalchemy)
     return patches.undo
 

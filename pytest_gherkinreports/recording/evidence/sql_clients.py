@@ -1,4 +1,4 @@
-"""Records psycopg, and SQLAlchemy over the drivers that are not recorded themselves."""
+"""Records psycopg and asyncpg, and SQLAlchemy over the drivers that are not recorded themselves."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from ..failures.frames import module_of
 from .patches import Patches
 from .statements import Execution
 
@@ -16,6 +17,8 @@ __tracebackhide__ = True
 
 Method = Callable[..., Any]
 RECORDED_DRIVERS = ("aiosqlite", "psycopg")
+# asyncpg begins transactions and resets connections through its own methods; SQLAlchemy is recorded itself.
+_NOT_THE_TESTS_OWN = ("asyncpg.connection", "asyncpg.transaction", "sqlalchemy.")
 
 
 def record_psycopg(module: Any, patches: Patches) -> None:
@@ -44,6 +47,33 @@ def record_psycopg(module: Any, patches: Patches) -> None:
     for name in ("stream", "copy"):
         patches.wrap(module.AsyncCursor, name, run)
     patches.wrap_async(module.AsyncServerCursor, "execute", run_async)
+
+
+def record_asyncpg(module: Any, patches: Patches) -> None:
+    async def run(original: Method, owner: Any, *args: Any, **kwargs: Any) -> Any:
+        if _asyncpg_caller().startswith(_NOT_THE_TESTS_OWN):
+            return await original(owner, *args, **kwargs)
+        many = original.__name__.endswith("many")
+        given = list(args) if isinstance(owner, module.Connection) else [owner.get_query(), *args]
+        query = given.pop(0) if given else kwargs.get("query", kwargs.get("command", ""))
+        with Execution(query, kwargs.get("args", *given[:1]) if many else given, many=many):
+            return await original(owner, *args, **kwargs)
+
+    shared = ("executemany", "fetch", "fetchmany", "fetchrow", "fetchval")
+    for owner, names in (
+        (module.Connection, ("execute", *shared)),
+        (module.prepared_stmt.PreparedStatement, shared),
+    ):
+        for name in names:
+            if hasattr(owner, name):  # fetchmany came with asyncpg 0.30.
+                patches.wrap_async(owner, name, run)
+
+
+def _asyncpg_caller() -> str:
+    frame = sys._getframe()
+    while module_of(frame).startswith(f"{__package__}.") and frame.f_back:
+        frame = frame.f_back
+    return module_of(frame)
 
 
 def record_sqlalchemy(module: Any, patches: Patches) -> None:

@@ -11,6 +11,7 @@ from typing import TypeVar
 import pytest
 
 from ...parsing.errors import FeatureFileError
+from . import databases
 from .frames import Call, calls_of
 
 E = TypeVar("E", bound=BaseException)
@@ -44,15 +45,6 @@ _CLASS_OF: dict[str, str | None] = {
     "httpx2.UnsupportedProtocol": None,
     "aiohttp.ClientConnectionError": "transport",
     "aiohttp.ClientPayloadError": "transport",
-    "sqlalchemy.DisconnectionError": "db_connection",
-    "sqlalchemy.TimeoutError": "db_connection",
-    "asyncpg.ConnectionDoesNotExistError": "db_connection",
-    "psycopg_pool.PoolTimeout": "db_connection",
-    "pymongo.ConnectionFailure": "db_connection",
-    "pymongo.OperationFailure": "db_statement",
-    "redis.ConnectionError": "db_connection",
-    "redis.TimeoutError": "db_connection",
-    "redis.ResponseError": "db_statement",
     "_pytest.FixtureLookupError": "input",
     "pytest_bdd.StepDefinitionNotFoundError": "input",
     "pytest_bdd.GherkinParseError": "input",
@@ -60,8 +52,11 @@ _CLASS_OF: dict[str, str | None] = {
     "pytest_bdd.NoScenariosFound": "input",
 }
 
-_NETWORK_PACKAGES = frozenset({"socket", "ssl", "http", "urllib", "urllib3", "httpcore", "httpx", "aiohttp"})
-_DATABASE_PACKAGES = frozenset({"asyncpg", "pg8000", "psycopg", "psycopg2", "pymysql", "sqlalchemy"})
+_NETWORK_PACKAGES = frozenset(
+    {"socket", "ssl", "http", "urllib", "urllib3", "httpcore", "httpcore2", "httpx", "httpx2", "aiohttp"}
+)
+# These only time and run the work of their caller.
+_SCHEDULING_PACKAGES = frozenset({"anyio", "asyncio", "concurrent", "contextlib", "trio"})
 _UNREACHABLE = frozenset({errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH, errno.EADDRNOTAVAIL})
 _BROWSER_NETWORK = (
     r"net::ERR_|NS_ERROR_(?:NET_|CONNECTION_|UNKNOWN_HOST)|about:neterror|Could not connect to"
@@ -69,9 +64,6 @@ _BROWSER_NETWORK = (
     r"|timeout: Timed out receiving message from renderer"  # Selenium's page load
     r"|^(?:Page\.goto|APIRequestContext\.\w+): (?:Timeout|Request timed out|.*certificate)"
 )
-# Connection exception, failed login, no such database, too many connections, server shutting down.
-_CONNECTION_SQLSTATES = ("08", "28", "3D000", "53300", "57P")
-_CONNECTION_MYSQL_CODES = (1040, 1044, 1045, 1049, 1053, 2002, 2003, 2005, 2006, 2013, 2055)
 
 
 def mark_as_input(exception: E) -> E:
@@ -117,8 +109,11 @@ def _by_kind(exception: BaseException, calls: Sequence[Call]) -> str | None:
         return _of_pytest_fail(calls)
     names = [f"{str(each.__module__).partition('.')[0]}.{each.__name__}" for each in type(exception).__mro__]
     found = next((_CLASS_OF[name] for name in names if name in _CLASS_OF), None)
-    found = found or _of_database(exception, names) or _of_network(exception, names, calls)
-    if found == "transport" and any(call.package in _DATABASE_PACKAGES for call in calls):
+    # An in-process client calls the application, and has no part in what fails there.
+    last_calls = list(takewhile(lambda call: call.owner != "user", reversed(calls)))[::-1]
+    found = found or databases.database_class(exception, names, last_calls)
+    found = found or _of_network(exception, names, last_calls)
+    if found == "transport" and any(call.package in databases.PACKAGES for call in last_calls):
         return "db_connection"
     return found
 
@@ -136,31 +131,14 @@ def _of_network(exception: BaseException, names: Sequence[str], calls: Sequence[
         # Playwright's call log, below the first line, may quote the page.
         headline = str(exception).partition("\n")[0]
         return "transport" if re.search(_BROWSER_NETWORK, headline) else None
+    if "grpc.RpcError" in names and (code := getattr(exception, "code", None)):
+        return "transport" if code().name in ("UNAVAILABLE", "DEADLINE_EXCEEDED") else None
     if isinstance(exception, TimeoutError | BrokenPipeError):
         from_a_socket = exception.args == ("timed out",) or exception.errno == errno.ETIMEDOUT
-        if from_a_socket or any(call.package in _NETWORK_PACKAGES for call in calls):
+        waiters = [call.package for call in calls if call.package not in _SCHEDULING_PACKAGES]
+        if from_a_socket or (waiters and waiters[-1] in _NETWORK_PACKAGES):
             return "transport"
     return "transport" if isinstance(exception, OSError) and exception.errno in _UNREACHABLE else None
-
-
-def _of_database(exception: BaseException, names: Sequence[str]) -> str | None:
-    if "sqlalchemy.DBAPIError" in names or "django.Error" in names:
-        # The driver's own error is their cause.
-        return "db_connection" if getattr(exception, "connection_invalidated", False) else None
-    if "sqlite3.Error" in names:
-        code = getattr(exception, "sqlite_errorname", "")
-        lost = code.startswith(("SQLITE_CANTOPEN", "SQLITE_NOTADB")) or "closed database" in str(exception)
-    elif not {"psycopg.Error", "psycopg2.Error", "asyncpg.PostgresError"}.isdisjoint(names):
-        if state := getattr(exception, "sqlstate", None) or getattr(exception, "pgcode", None):
-            lost = state.startswith(_CONNECTION_SQLSTATES)
-        else:
-            unanswered = any(name.endswith(".OperationalError") for name in names)
-            lost = unanswered or bool(re.search("connection (is|already) closed", str(exception)))
-    elif "pymysql.Error" in names or "MySQLdb.Error" in names:
-        lost = not exception.args or exception.args[0] in (0, *_CONNECTION_MYSQL_CODES)
-    else:
-        return None
-    return "db_connection" if lost else "db_statement"
 
 
 def _by_origin(exception: BaseException, calls: Sequence[Call], plugins: Collection[str]) -> str | None:
