@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from .formats import FORMATS, PER_FEATURE
-from .formats.files import clear, is_per_feature, publish, replacing
+from .formats.files import check_not_source, claim, clear, is_per_feature, publish, replacing, why_unwritable
 from .formats.messages.reader import BadStream, Saved, message_lines, read
 from .model.merge import merge
 from .model.run import Run
@@ -115,6 +115,7 @@ def _outputs(options: argparse.Namespace) -> dict[Path, str]:
             raise ValueError(f"{path} is a folder")
         if str(path) == "-":
             raise ValueError("a report cannot go to standard output: give a file name")
+        check_not_source(path)
         if not format_name:
             raise ValueError(f"the name {path} tells no format: give --format")
         if PER_FEATURE in str(path) and not is_per_feature(format_name, path):
@@ -154,14 +155,16 @@ def _write(run: Run, outputs: dict[Path, str], original: Path | None, progress: 
     for path, format_name in outputs.items():
         progress.show(f"Writing {path.name}")
         try:
-            clear(format_name, path)
-            if format_name == "messages" and original:
-                with original.open("rb") as source, replacing(path) as out:
-                    out.writelines(line.strip() + b"\n" for _, line in message_lines(source))
-            else:
-                publish(run, format_name, path)
+            with claim([(format_name, path)]):
+                clear(format_name, path)
+                if format_name == "messages" and original:
+                    with original.open("rb") as source, replacing(path) as out:
+                        out.writelines(line.strip() + b"\n" for _, line in message_lines(source))
+                else:
+                    for warning in publish(run, format_name, path):
+                        progress.say(f"warning: {warning}")
         except Exception as error:  # One report that fails must not cost the others.
-            progress.say(f"error: could not write {path}: {type(error).__name__}: {error}")
+            progress.say(f"error: could not write {path}: {why_unwritable(error)}")
             status = 1
     return status
 

@@ -14,7 +14,7 @@ from .collection import SUITE
 from .internals.stand_ins import speed_up_step_decorators, stand_in_for_pytest_bdd
 from .options import add_options, read_options
 from .parsing.selectors import is_feature_file, split_selector
-from .reporting.targets import TARGETS, Targets, claim_targets
+from .reporting.targets import claim_at_load, claim_targets
 from .wiring import WIRING, Wiring
 
 
@@ -22,8 +22,10 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(import_module(".hookspecs", __package__))
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     add_options(parser)
+    if config := pluginmanager.get_plugin("pytestconfig"):
+        claim_at_load(config, parser)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -31,7 +33,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     known = early_config.known_args_namespace
     # pytest finds the first conftest files by these paths, and "cart.feature:12" is none.
     known.file_or_dir = [split_selector(argument).collect for argument in known.file_or_dir]
-    early_config.stash[TARGETS] = claim_targets(early_config, known)
+    claim_targets(early_config, known)
     speed_up_step_decorators(early_config)
     if known.gherkin_evidence or early_config.getini("gherkin_evidence"):
         # This early, since a conftest file may open a database connection as it loads.
@@ -40,11 +42,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if TARGETS not in config.stash:  # A conftest file loaded this plugin.
-        config.stash[TARGETS] = (
-            Targets() if hasattr(config, "workerinput") else claim_targets(config, config.option)
-        )
-    wiring = config.stash[WIRING] = Wiring(config, read_options(config), config.stash[TARGETS])
+    targets = claim_targets(config, config.option)  # Only now, if it was registered late.
+    wiring = config.stash[WIRING] = Wiring(config, read_options(config), targets)
     config.stash[SUITE] = lambda: wiring.suite
     stand_in_for_pytest_bdd(config, lambda: wiring.suite.bindings)
     wiring.register_requested()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
@@ -52,32 +54,40 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     _write_sections(_sections(run, for_allure=False), out)
 
 
-def write_per_feature(run: Run, template: Path) -> None:
-    sections = list(_sections(run, for_allure=True))
+def write_per_feature(run: Run, template: Path) -> list[str]:
+    """Returns a warning for each name that a file of the user's already has."""
     manifest = per_feature_manifest(template)
+    written: set[str] = set()  # in lower case, for file systems that ignore it
+    warnings = []
     try:
-        for section, name in zip(sections, _file_names(each.head["uri"] for each in sections), strict=True):
-            path = Path(str(template).replace(PER_FEATURE, name))
+        for section in _sections(run, for_allure=True):
+            paths = (path for path in _paths(template, section.head["uri"]) if _folded(path) not in written)
+            path = wanted = next(paths)
+            while os.path.lexists(path):
+                path = next(paths)
+            if path != wanted:
+                warnings.append(f"{wanted} is not a report of ours, so {path} was written instead")
+            written.add(_folded(path))
             manifest.add(path)
             with replacing(path) as out:
                 _write_sections([section], out)
+            manifest.seal(path)
     except BaseException:
         manifest.remove_files()  # The files so far might all be green.
         raise
+    return warnings
 
 
-def _file_names(uris: Iterable[str]) -> Iterator[str]:
-    """Names that differ on file systems that ignore case, too."""
-    taken = set()
-    for uri in uris:
-        tail = safe_name(uri.removesuffix(".feature")).encode()[-_FILE_NAME_BYTES:]
-        name = stem = tail.decode(errors="ignore").strip(".-") or "feature"
-        number = 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{stem}-{number}"
-        taken.add(name.casefold())
-        yield name
+def _paths(template: Path, uri: str) -> Iterator[Path]:
+    """cart.json, cart-2.json and so on."""
+    tail = safe_name(uri.removesuffix(".feature")).encode()[-_FILE_NAME_BYTES:]
+    stem = tail.decode(errors="ignore").strip(".-") or "feature"
+    for name in itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2))):
+        yield Path(str(template).replace(PER_FEATURE, name))
+
+
+def _folded(path: Path) -> str:
+    return str(path).casefold()
 
 
 def _write_sections(sections: Iterable[_Section], out: BinaryIO) -> None:

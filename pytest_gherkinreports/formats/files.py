@@ -1,60 +1,130 @@
-"""The one owner of report files: a report is empty or whole, never half written."""
+"""The one owner of report files, for the plugin and the command.
+
+A path is checked, claimed, and published to. A file is then empty or whole, and one run's.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from . import FORMATS, PER_FEATURE
-from .sidecars import remove_sidecars
+from .locks import Lock
+from .sidecars import per_feature_manifest, remove_sidecars
+from .streams import is_stream, open_stream
 
 if TYPE_CHECKING:
     from ..model.run import Run
+
+_SOURCE_FILE = re.compile(r"\.(pyi?|feature|feature\.md|toml|ini|cfg)(::.*|(:\d+)*)$", re.IGNORECASE)
 
 
 def is_per_feature(format_name: str, path: Path) -> bool:
     return format_name == "cucumber-json" and PER_FEATURE in str(path)
 
 
+def check_not_source(path: Path) -> None:
+    if _SOURCE_FILE.search(str(path)) or _SOURCE_FILE.search(os.path.realpath(path)):
+        raise ValueError(f"{path} is a source or feature file, and no place for a report")
+
+
+def check_writable(format_name: str, path: Path) -> None:
+    """Raises OSError if it is not, and changes nothing."""
+    if is_per_feature(format_name, path):
+        path = per_feature_manifest(path).path
+    if is_stream(path):
+        return
+    if path.exists():
+        path.open("ab").close()
+    # A report is written beside its place, then moved there.
+    folder = next(each for each in path.resolve().parents if each.exists())
+    tempfile.TemporaryFile(dir=folder).close()
+
+
+def claim(reports: Iterable[tuple[str, Path]]) -> ExitStack:
+    """Keeps other runs from these paths, given with their formats, until the result is closed.
+
+    Raises HeldByAnotherRun, and then holds none of them.
+    """
+    with ExitStack() as locks:
+        for format_name, path in reports:
+            if not is_stream(path):
+                file = per_feature_manifest(path).path if is_per_feature(format_name, path) else path
+                file = file.resolve()
+                file.parent.mkdir(parents=True, exist_ok=True)
+                locks.callback(Lock(file.with_name(f".{file.name}.gherkin-lock")).release)
+        return locks.pop_all()
+
+
 def clear(format_name: str, path: Path) -> None:
     """Leaves an empty report, and removes the files that an earlier one wrote beside it."""
-    remove_sidecars(path)
+    remove_sidecars(_place_for_attachments(path, Path.cwd()))
     if not is_per_feature(format_name, path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.is_file() or not path.exists():
-            path.write_bytes(b"")
+        empty(path)
 
 
-def publish(run: Run, format_name: str, path: Path) -> None:
-    """Writes one report over a cleared path. If that fails, the report stays empty."""
+def empty(path: Path) -> None:
+    if is_stream(path):
+        return
+    if path.exists() and path.stat().st_nlink == 1:
+        path.write_bytes(b"")
+    else:  # Its other names, as in an archive made by `cp -al`, keep their content.
+        with replacing(path):
+            pass
+
+
+def publish(run: Run, format_name: str, path: Path, start: Path | None = None) -> list[str]:
+    """Writes one report over a cleared path, and returns any warnings. If that fails, it stays empty.
+
+    `start` is the directory in which the run began.
+    """
     writer = import_module(f".{FORMATS[format_name].module}", __package__)
     if is_per_feature(format_name, path):
-        writer.write_per_feature(run, path)
-    else:
-        with replacing(path) as out:
-            writer.write(run, out, path)
+        return list(writer.write_per_feature(run, path))
+    with replacing(path) as out:
+        writer.write(run, out, _place_for_attachments(path, start or Path.cwd()))
+    return []
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is complete."""
-    if path.exists() and not path.is_file():
-        with path.open("wb") as device:
-            yield device
+    """A file that takes the place of `path` once it is complete, or the stream that `path` stands for."""
+    if is_stream(path):
+        with open_stream(path) as stream:
+            yield stream
         return
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    # Not the process id: containers that share a folder can have the same one.
+    partial = target.with_name(f".gherkin-{os.urandom(8).hex()}.partial")
     try:
-        with partial.open("wb") as out:
+        with partial.open("xb") as out:
             yield out
         if target.exists():
             shutil.copymode(target, partial)
         partial.replace(target)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def why_unwritable(error: Exception) -> str:
+    if not (isinstance(error, OSError) and error.strerror):
+        return f"{type(error).__name__}: {error}"
+    if isinstance(error, PermissionError) and sys.platform == "win32":
+        return "it is open in another program, or read-only. Close it there, and try again"
+    return error.strerror
+
+
+def _place_for_attachments(report: Path, start: Path) -> Path:
+    """Nothing can be saved beside /dev/stdout."""
+    is_of_system = report.parts[:2] in (("/", "dev"), ("/", "proc")) and is_stream(report)
+    return start / report.name if is_of_system else report

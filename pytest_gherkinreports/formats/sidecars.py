@@ -24,25 +24,32 @@ class Manifest:
 
     def __init__(self, folder: Path, owner: str) -> None:
         self._folder = folder
-        self._path = folder / f".{safe_name(owner)}{_MANIFEST_SUFFIX}"
+        self.path = folder / f".{safe_name(owner)}{_MANIFEST_SUFFIX}"
 
     def add(self, file: Path) -> None:
         """Call it before writing the file, so that a killed run leaves none unlisted."""
         file.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.open("a", encoding="utf-8") as manifest:
+        with self.path.open("a", encoding="utf-8") as manifest:
             manifest.write(file.relative_to(self._folder).as_posix() + "\n")
+
+    def seal(self, file: Path) -> None:
+        """Notes what the file holds. Should that change, someone else has written it, and it is theirs."""
+        with self.path.open("a", encoding="utf-8") as manifest:
+            manifest.write(f"{file.relative_to(self._folder).as_posix()}\t{_digest(file)}\n")
 
     def remove_files(self) -> None:
         """Removes the listed files, but for those that another report lists too."""
-        if not self._path.exists():
+        if not self.path.exists():
             return
-        others = (each for each in self._folder.glob(f".*{_MANIFEST_SUFFIX}") if each != self._path)
+        others = (each for each in self._folder.glob(f".*{_MANIFEST_SUFFIX}") if each != self.path)
         still_used = {name for manifest in others for name in _listed(manifest)}
-        for name in _listed(self._path) - still_used:
+        for name, digest in _listed(self.path).items():
             file = self._folder / name
-            if file.parent.resolve().is_relative_to(self._folder.resolve()):
-                file.unlink(missing_ok=True)
-        self._path.unlink()
+            is_within = file.parent.resolve().is_relative_to(self._folder.resolve())
+            is_ours = is_within and file.is_file() and (not digest or digest == _digest(file))
+            if is_ours and name not in still_used:
+                file.unlink()
+        self.path.unlink()
 
 
 class AttachmentFolder:
@@ -83,17 +90,25 @@ def remove_sidecars(report: Path) -> None:
         per_feature_manifest(report).remove_files()
         return
     folder = AttachmentFolder(report)
-    folder.manifest.remove_files()
-    with suppress(OSError):  # It is missing, or holds other files.
-        folder.path.rmdir()
+    if folder.manifest.path.exists():
+        folder.manifest.remove_files()
+        with suppress(OSError):  # It holds other files.
+            folder.path.rmdir()
 
 
 def safe_name(text: str) -> str:
     return re.sub(r"[^\w.-]+", "-", text)
 
 
-def _listed(manifest: Path) -> set[str]:
-    return set(manifest.read_text(encoding="utf-8").splitlines())
+def _listed(manifest: Path) -> dict[str, str]:
+    """Each file's name, and its digest if it was sealed."""
+    lines = (line.partition("\t") for line in manifest.read_text(encoding="utf-8").splitlines())
+    return {name: digest for name, _, digest in lines}
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _extension(attachment: Attachment) -> str:

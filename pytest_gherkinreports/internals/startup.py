@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import os
+import shlex
+from argparse import Namespace
 
 import pytest
 from _pytest.config.findpaths import determine_setup
@@ -16,9 +19,14 @@ def is_xdist_worker() -> bool:
     return bool(frame and frame.f_back and frame.f_back.f_globals.get("__name__") == "__channelexec__")
 
 
-def moves_root(config: pytest.Config, word: str) -> bool:
+def all_arguments(config: pytest.Config) -> list[str]:
+    """The command line with what `addopts` and PYTEST_ADDOPTS add, which pytest keeps to itself."""
+    added = [*config.getini("addopts"), *shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))]
+    return [*added, *map(str, config.invocation_params.args)]
+
+
+def moves_root(config: pytest.Config, known: Namespace, word: str) -> bool:
     """pytest picks its root directory before it knows our options, and takes their values for test paths."""
-    known = config.known_args_namespace
     root, ini_file, *_ = determine_setup(
         inifile=known.inifilename,
         override_ini=None,

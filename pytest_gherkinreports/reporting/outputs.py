@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import os
-import sys
+import errno
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedWriter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import pytest
 
+from ..forks import disown_in_children
 from ..formats import FORMATS
-from ..formats.files import publish, replacing
+from ..formats.files import empty, is_per_feature, publish, replacing
+from ..formats.locks import is_still_at
+from ..formats.streams import is_stream, open_stream
 from ..model.paths import relative
 from ..model.run import Run
-from .targets import Targets
+from .targets import Targets, complain
 
 if TYPE_CHECKING:
     from ..formats.messages.writer import MessagesWriter
@@ -29,29 +32,44 @@ class LiveMessages:
         from ..formats.messages.writer import MessagesWriter
 
         self._path = path
+        self._is_stream = is_stream(path)
         self._writer: MessagesWriter | None = None
-        with suppress(OSError):
-            self._file = path.open("wb")
+        self._fault: Exception = OSError(errno.EINTR, "it was interrupted")
+        try:
+            self._file = open_stream(path) if self._is_stream else path.open("wb")
+        except OSError as fault:
+            self._fault = fault
+        else:
             self._writer = MessagesWriter(self._file, run)
+            disown_in_children(self)
 
     def write(self, action: Callable[[MessagesWriter], None]) -> None:
         if self._writer:
             try:
                 action(self._writer)
-            except Exception:
-                # The disk may have room again by the end. If not, the error is reported then.
-                self._writer = None
-                with suppress(OSError):
-                    self._file.close()
+            except BaseException as fault:
+                # Half a line may stand in the file now. By the end, the disk may have room again.
+                self.disown()
+                if not isinstance(fault, Exception):
+                    raise
+                self._fault = fault
+
+    def disown(self) -> None:
+        """Closes the file, and drops what waits in its buffer."""
+        self._writer = None
+        with suppress(OSError):
+            cast(BufferedWriter, self._file).raw.close()
 
     def close(self) -> bool:
-        """False if the file is not complete, and must be written again."""
+        """False if the file is not complete, and must be written again. A stream cannot be, so it raises."""
         self.write(lambda writer: writer.end())
         if self._writer is None:
+            if self._is_stream:
+                raise self._fault
             return False
         with self._file:
             # A fixture may have emptied the folder of reports.
-            return self._path.exists() and os.path.samestat(os.fstat(self._file.fileno()), self._path.stat())
+            return self._is_stream or is_still_at(self._path, self._file.fileno())
 
 
 class Outputs:
@@ -67,9 +85,11 @@ class Outputs:
 
     def finish(self, rerun_arguments: Callable[[], list[str]]) -> None:
         targets = self._targets
-        for name, path in targets.files:
+        self._flush_console()
+        # A stream's reader may be slow, or gone, so files come first.
+        for name, path in sorted(targets.files, key=lambda each: is_stream(each[1])):
             title = f"{FORMATS[name].description} report" if name in FORMATS else "step usage"
-            with self._loud_failure(f"the {title} {path}", path):
+            with self._loud_failure(f"the {title} {path}", None if is_per_feature(name, path) else path):
                 self._write_file(name, path)
                 if path.parent != targets.folder:
                     self._name(title, path)
@@ -100,7 +120,8 @@ class Outputs:
             with replacing(path) as out:
                 write(self._run, out, path)
         elif not (path in self._live and self._live[path].close()):
-            publish(self._run, name, path)
+            for warning in publish(self._run, name, path, self._config.invocation_params.dir):
+                self._say(f"WARNING: {warning}", yellow=True)
 
     @contextmanager
     def _loud_failure(self, what: str, leave_empty: Path | None = None) -> Iterator[None]:
@@ -109,12 +130,10 @@ class Outputs:
         except Exception as error:
             if leave_empty:
                 with suppress(OSError):
-                    os.truncate(leave_empty, 0)
+                    empty(leave_empty)
             if not isinstance(error, OSError | ImportError):
                 traceback.print_exc()
-            print(
-                f"ERROR: pytest-gherkinreports could not write {what}: {error!r}", file=sys.stderr, flush=True
-            )
+            complain(what, error)
 
     def _name(self, title: str, path: Path) -> None:
         start = self._config.invocation_params.dir
@@ -126,4 +145,9 @@ class Outputs:
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
             with suppress(OSError, ValueError):  # The console may be gone, as after `pytest | head`.
                 terminal.write_line(line, **colour)
+        self._flush_console()
+
+    def _flush_console(self) -> None:
+        if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
+            with suppress(OSError, ValueError):
                 terminal.flush()

@@ -1,25 +1,24 @@
-"""Where reports go. The paths are checked and emptied before any conftest file loads."""
+"""Where reports go. The paths are checked and emptied as soon as the plugin loads."""
 
 from __future__ import annotations
 
 import itertools
 import os
-import re
-import tempfile
+import sys
 import time
-from argparse import Namespace
+from argparse import ArgumentError, ArgumentParser, Namespace
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 
-from ..formats import FORMATS, PER_FEATURE
-from ..internals.startup import is_xdist_worker, moves_root
+from ..formats import FORMATS
+from ..internals.startup import all_arguments, is_xdist_worker, moves_root
 from ..options import DESTINATIONS, NOTHING_TO_RERUN, key_of, only_lists
 
 # Tells a pytest run that a test starts, with the same options, which reports are not its own.
 _CLAIMED = "GHERKINREPORTS_CLAIMED"
 _FOLDER_STEM = "gherkin-report"
-_SOURCE_FILE = re.compile(r"\.(pyi?|feature|feature\.md|toml|ini|cfg)(::.*|(:\d+)*)$", re.IGNORECASE)
 _OTHER_REPORTS = {"xmlpath": "--junitxml", "cucumber_json_path": "--cucumberjson", "htmlpath": "--html"}
 
 
@@ -40,14 +39,47 @@ class Targets:
 TARGETS = pytest.StashKey[Targets]()
 
 
+def claim_at_load(config: pytest.Config, parser: pytest.Parser) -> None:
+    """The next plugin may not import, or be missing. What is wrong here is raised by the next try."""
+    if not hasattr(config, "known_args_namespace"):
+        return  # pytest.main() was given the plugin, and has not read its configuration yet.
+    with suppress(pytest.UsageError, ArgumentError, TypeError, ValueError):
+        arguments = all_arguments(config)
+        in_ini_file = any(config.getini(key_of(name)) for name in DESTINATIONS)
+        if in_ini_file or any(each.startswith(("--gherkin-", "@")) for each in arguments):
+            # These belong to plugins that may not have loaded yet.
+            others = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+            others.add_argument("--generate-missing", action="store_true")
+            for key, flag in _OTHER_REPORTS.items():
+                others.add_argument(flag, dest=key)
+            option, _ = others.parse_known_args(arguments, parser.parse_known_args(arguments))
+            claim_targets(config, option)
+
+
 def claim_targets(config: pytest.Config, option: Namespace) -> Targets:
+    if TARGETS not in config.stash:
+        with ExitStack() as undo:
+            config.stash[TARGETS] = _claimed_targets(config, option, undo)
+            config.add_cleanup(undo.pop_all().close)
+    return config.stash[TARGETS]
+
+
+def complain(what: str, error: Exception) -> None:
+    from ..formats.files import why_unwritable
+
+    with suppress(OSError, ValueError):  # A test may have closed the stream.
+        line = f"ERROR: pytest-gherkinreports could not write {what}: {why_unwritable(error)}"
+        print(line, file=sys.stderr, flush=True)
+
+
+def _claimed_targets(config: pytest.Config, option: Namespace, undo: ExitStack) -> Targets:
     targets = Targets()
     wishes = {name: value for name in DESTINATIONS if (value := _wish(config, option, name)) is not None}
     if getattr(option, "gherkin_github", False) or config.getini("gherkin_github"):
         wishes["github"] = os.environ.get("GITHUB_STEP_SUMMARY", "")
-    if not wishes or only_lists(option) or is_xdist_worker():
+    if not wishes or only_lists(option) or hasattr(config, "workerinput") or is_xdist_worker():
         return targets
-    wishes = _unclaimed(config, wishes)
+    wishes = _unclaimed(wishes, undo)
     targets.github = wishes.pop("github", None) is not None
     targets.otel = wishes.pop("otel", None)
     if wishes.get("usage") == "-":
@@ -57,14 +89,15 @@ def claim_targets(config: pytest.Config, option: Namespace) -> Targets:
     paths = {name: Path(value.replace("{timestamp}", stamp)) for name, value in wishes.items()}
     asked = [(name, name, path) for name, path in paths.items() if name != "reports"]
     if folder := paths.get("reports"):
-        targets.folder = folder
         asked += [
             ("reports", name, folder / f"{_FOLDER_STEM}{each.suffix}") for name, each in FORMATS.items()
         ]
     _check(config, option, paths, asked)
-    targets.rerun = paths.get("rerun")
-    targets.files = [(name, path) for _, name, path in asked if name != "rerun"]
-    _clear(targets.files)
+    for flag in list(paths):
+        if not _take(paths[flag], [(name, path) for each, name, path in asked if each == flag], undo):
+            del paths[flag]
+    targets.folder, targets.rerun = paths.get("reports"), paths.get("rerun")
+    targets.files = [(name, path) for flag, name, path in asked if flag in paths and name != "rerun"]
     if targets.rerun and not option.gherkin_nothing_to_rerun:
         _withdraw_all_clear(targets.rerun)
     return targets
@@ -83,27 +116,29 @@ def _wish(config: pytest.Config, option: Namespace, name: str) -> str | None:
     return os.path.normpath(start / os.path.expanduser(os.path.expandvars(value)))
 
 
-def _unclaimed(config: pytest.Config, wishes: dict[str, str]) -> dict[str, str]:
+def _unclaimed(wishes: dict[str, str], undo: ExitStack) -> dict[str, str]:
     claimed = os.environ.get(_CLAIMED, "").splitlines()
     keys = {name: value if os.path.isabs(value) else f"{name} {value}" for name, value in wishes.items()}
     environment = pytest.MonkeyPatch()
     environment.setenv(_CLAIMED, "\n".join(claimed + list(keys.values())))
-    config.add_cleanup(environment.undo)
+    undo.callback(environment.undo)
     return {name: value for name, value in wishes.items() if value == "-" or keys[name] not in claimed}
 
 
 def _check(
     config: pytest.Config, option: Namespace, paths: dict[str, Path], asked: list[tuple[str, str, Path]]
 ) -> None:
+    from ..formats.files import check_not_source, check_writable, why_unwritable
+
     for name, path in paths.items():
-        if _SOURCE_FILE.search(str(path)) or _SOURCE_FILE.search(os.path.realpath(path)):
-            raise pytest.UsageError(
-                f"--gherkin-{name}: {path} is a source or feature file, and no place for a report. "
-                f"Was the value left out? Write --gherkin-{name}={DESTINATIONS[name][0]}."
-            )
+        try:
+            check_not_source(path)
+        except ValueError as error:
+            advice = f"Was the value left out? Write --gherkin-{name}={DESTINATIONS[name][0]}."
+            raise pytest.UsageError(f"--gherkin-{name}: {error}. {advice}") from None
     for flag, word in itertools.pairwise(map(str, config.invocation_params.args)):
         given = paths.get(flag.removeprefix("--gherkin-")) if flag.startswith("--gherkin-") else None
-        if given and given.exists() and (moves_root(config, word) or _holds_tests(given)):
+        if given and given.exists() and (moves_root(config, option, word) or _holds_tests(given)):
             raise pytest.UsageError(f"{flag} {word}: this could be a path of tests. Write {flag}={word}.")
     owners = {
         _identity(config.invocation_params.dir / other): flag
@@ -115,9 +150,11 @@ def _check(
             raise pytest.UsageError(f"{owner} and --gherkin-{flag} would both write {path}")
     for flag, name, path in asked:
         try:
-            _probe(Path(str(path).replace(PER_FEATURE, "feature")) if name == "cucumber-json" else path)
+            check_writable(name, path)
         except OSError as error:
-            raise pytest.UsageError(f"--gherkin-{flag}: cannot write {path}: {error.strerror}") from None
+            raise pytest.UsageError(
+                f"--gherkin-{flag}: cannot write {path}: {why_unwritable(error)}"
+            ) from None
 
 
 def _holds_tests(path: Path) -> bool:
@@ -128,28 +165,27 @@ def _identity(path: Path) -> str:
     return os.path.normcase(os.path.realpath(path))
 
 
-def _probe(path: Path) -> None:
-    """Raises if the file cannot be written, and changes nothing."""
-    if path.is_file() or path.is_dir():
-        path.open("ab").close()
-    elif path.exists():
-        return  # a device or a pipe
-    # A report is written beside its place, then moved there.
-    folder = next(each for each in path.resolve().parents if each.exists())
-    tempfile.TemporaryFile(dir=folder).close()
-
-
 def _withdraw_all_clear(rerun: Path) -> None:
     """If this run is killed, yesterday's "nothing failed" must not stand. An empty file reruns everything."""
+    from ..formats.files import empty
+
     if rerun.is_file() and rerun.read_bytes().strip() == NOTHING_TO_RERUN.encode():
-        rerun.write_bytes(b"")
+        empty(rerun)
 
 
-def _clear(files: list[tuple[str, Path]]) -> None:
-    from ..formats.files import clear
+def _take(given: Path, reports: list[tuple[str, Path]], undo: ExitStack) -> bool:
+    """Claims and empties the files of one option. False if they are another run's."""
+    from ..formats.files import claim, clear, why_unwritable
+    from ..formats.locks import HeldByAnotherRun
 
-    for name, path in files:
-        try:
-            clear(name, path)
-        except OSError as error:
-            raise pytest.UsageError(f"cannot write {path}: {error.strerror}") from None
+    try:
+        undo.enter_context(claim(reports))
+        for name, path in reports:
+            if name != "rerun":
+                clear(name, path)
+    except HeldByAnotherRun as error:
+        undo.callback(complain, str(given), error)  # at the end, where the closing line would have been
+        return False
+    except OSError as error:
+        raise pytest.UsageError(f"cannot write {given}: {why_unwritable(error)}") from None
+    return True

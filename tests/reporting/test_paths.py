@@ -1,7 +1,6 @@
 """Report paths: checked first, emptied early, and written by one process."""
 
 import os
-from pathlib import Path
 
 import pytest
 
@@ -95,17 +94,6 @@ def test_a_nested_run_writes_only_reports_of_its_own(project, old, args):
 def test_reports_survive_a_fixture_that_removes_their_folder(project, old):
     project.steps("import shutil\n@pytest.fixture(autouse=True)\ndef tidy():\n    shutil.rmtree('out')")
     assert list(run_with_reports(project).junit) == ["S"]
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("name", ["messages", "cucumber-json"])
-def test_a_failing_writer_says_so_and_the_others_still_write(project, old, name):
-    result = project.run(f"--gherkin-{name}=/dev/full", "--gherkin-junit=old.xml", "--gherkin-html=r.html")
-    assert result.ret == 0
-    result.stderr.fnmatch_lines(["ERROR: pytest-gherkinreports could not write*/dev/full*No space left*"])
-    assert "/dev/full" not in result.stdout.str()
-    assert "<testcase" in old.read_text()
-    assert project.read("r.html")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
