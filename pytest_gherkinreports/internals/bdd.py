@@ -41,6 +41,11 @@ def step_context(fixture_function: object) -> StepFunctionContext | None:
     return registry_get_safe(step_function_context_registry, fixture_function)
 
 
+def all_step_contexts() -> list[StepFunctionContext]:
+    """Every step definition in this process, whoever sees it."""
+    return list(step_function_context_registry.values())
+
+
 def bound_template(test_function: Callable[..., object]) -> ScenarioTemplate | None:
     """The scenario that a test function is bound to, also through decorators."""
 

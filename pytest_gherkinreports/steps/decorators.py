@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Literal, ParamSpec, TypeVar
 
 import pytest_bdd
+from pytest_bdd import parsers
 from pytest_bdd.parsers import StepParser
 
 from .expressions import SPECIAL, Expression
@@ -60,8 +61,8 @@ def step(
     """Defines a step for any keyword.
 
     `name` is a Cucumber Expression or a compiled regular expression, whose arguments fill the function's
-    leading parameters in order, or else one of pytest-bdd's parsers. The other parameters are fixtures.
-    What the function returns becomes the fixture `target_fixture`.
+    leading parameters in order, or else one of pytest-bdd's parsers. Named groups fill parameters by name.
+    The other parameters are fixtures. What the function returns becomes the fixture `target_fixture`.
     """
     __tracebackhide__ = True
     return pytest_bdd.step(_parser(name), type_, converters, target_fixture, stacklevel)
@@ -73,5 +74,8 @@ def _parser(pattern: object) -> str | StepParser:
         return pattern
     if not isinstance(pattern, str | re.Pattern):
         raise TypeError(f'A step needs a pattern, as in @given("I have {{int}} cukes"), not {pattern!r}')
+    if isinstance(pattern, re.Pattern) and pattern.groupindex:
+        # cucumber-expressions takes (?P<name>...) for a group that captures nothing.
+        return parsers.re(pattern.pattern, pattern.flags)
     # Plain text means the same to pytest-bdd, and needs no compiling.
     return pattern if isinstance(pattern, str) and not SPECIAL.search(pattern) else Expression(pattern)

@@ -98,6 +98,11 @@ def _text(*groups: str) -> object:
     return groups[0] if len(groups) == 1 else groups
 
 
+def escaped(text: str) -> str:
+    """The expression that matches just this text."""
+    return re.sub(r"[\\({/]", r"\\\g<0>", text)
+
+
 def expression(source: Regex) -> Expression:
     """A step pattern whose arguments fill the function's leading parameters in order.
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
 from ..model.results import Match
-from .definitions import Captured, StepDefinition
+from .definitions import Captured
 from .hooks import HookDefinition
 from .index import Entry, Index
 from .words import words_of
@@ -77,7 +77,7 @@ class Scope:
     def __init__(self, tiers: list[list[GlueSet]], bound: bool, fails_ambiguous: bool) -> None:
         """The nearest tier comes first. The sets of a tier are one scope, and may fill up later."""
         self._tiers = tiers
-        self._bound = bound
+        self.is_bound = bound
         self.fails_ambiguous = fails_ambiguous
 
     def find(self, kind: str | None, text: str) -> list[Found]:
@@ -94,7 +94,7 @@ class Scope:
     def _contenders(self, found: list[Found]) -> list[Found]:
         found.sort(key=lambda each: each.entry.rank, reverse=True)
         local = [each for each in found if each.entry.local]
-        if local and (found[0].entry.local or not self._bound):
+        if local and (found[0].entry.local or not self.is_bound):
             found = local
         distinct: list[Found] = []
         for each in found:
@@ -120,8 +120,9 @@ class Scope:
                         return fixtures, definition.target_fixture
         return None
 
-    def definitions(self) -> Iterator[StepDefinition]:
-        return (entry.definition for tier in self._tiers for glue in tier for entry in glue.entries)
+    def sets(self) -> tuple[GlueSet, ...]:
+        """Those that hold definitions, the nearest first."""
+        return tuple(glue for tier in self._tiers for glue in tier if glue.entries)
 
     def hooks(self) -> list[HookDefinition]:
         """The outermost first, and those of one scope in the order of their definition."""

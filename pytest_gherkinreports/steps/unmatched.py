@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+import pytest
 from pytest_bdd.exceptions import StepDefinitionNotFoundError
 
 from ..model.results import PICKED_NOTE, Step
 from ..recording.attempt import Recording
 from ..recording.failures.classes import mark_as_input
 from ..recording.outcomes import AmbiguousStepError
-from .expressions import Expression
+from ..recording.phases import PLANNED, TestRecording, running_test
 from .plan import Kinds, Plan
-from .scopes import Found, guarded
-from .snippets import snippet
-from .words import words_of
+from .scopes import Found
+
+if TYPE_CHECKING:
+    from .reasons import Reasons
+    from .snippets import Snippets
+
+_ADVISERS = pytest.StashKey["tuple[Snippets, Reasons]"]()
 
 
 def match_error(plan: Plan, step: Step, kinds: Kinds, found: list[Found]) -> Exception | None:
     """Why the step cannot run with these definitions, if it cannot."""
     error: Exception
     if not found:
-        assert step.gherkin is not None
-        step.snippet = snippet(kinds[0], step.gherkin)
-        error = StepDefinitionNotFoundError(_undefined_message(plan, step, kinds[0]))
+        error = _undefined(plan, step, kinds[0])
     elif len(found) == 1:
         return None
     elif plan.scope.fails_ambiguous:
@@ -49,9 +53,11 @@ def flag_unrun(plan: Plan, recording: Recording, steps: Sequence[Step]) -> list[
 
 def mention(error: BaseException, plan: Plan, later: list[tuple[Step, Exception]]) -> None:
     """Makes the console list all of a scenario's steps that need mending."""
-    for step, _ in later:
+    for step, cause in later:
         assert step.gherkin is not None
         error.add_note(f"Also {step.status}: {plan.feature.uri}:{step.gherkin.line}: {step.title}")
+        for reason in str(cause).splitlines()[1:]:
+            error.add_note(f"  {reason.strip()}")
 
 
 def _listing(found: list[Found]) -> str:
@@ -60,22 +66,27 @@ def _listing(found: list[Found]) -> str:
     )
 
 
-def _undefined_message(plan: Plan, step: Step, kind: str | None) -> str:
+def _undefined(plan: Plan, step: Step, kind: str | None) -> StepDefinitionNotFoundError:
+    """Gives the step its snippet."""
     assert step.gherkin is not None
     text = step.gherkin.text
+    snippets, reasons = _advisers(running_test())
+    step.snippet = snippets.code(kind, step.gherkin)
     # The first line is the one that pytest-bdd writes.
-    lines = [
+    first = (
         f'Step definition is not found: {(kind or "step").capitalize()} "{text}". Line {step.gherkin.line} '
         f'in scenario "{plan.pickle.scenario.name}" in the feature "{plan.feature.uri}"'
-    ]
-    for other in guarded(plan.scope.find, None, text) or ():
-        place = other.definition.record.location
-        lines.append(f"{place} matches the text, but is for {other.definition.kind} steps; @step is for all.")
-    words = words_of(text)
-    for definition in plan.scope.definitions():
-        if isinstance(definition.parser, Expression) and definition.words <= words:
-            lines += [
-                f"{definition.record.location} cannot match: its parameter type {{{name}}} is not defined."
-                for name in definition.parser.unknown_types()
-            ]
-    return "\n".join(lines)
+    )
+    return StepDefinitionNotFoundError("\n".join([first, *reasons.of(plan.scope, kind, text)]))
+
+
+def _advisers(recording: TestRecording) -> tuple[Snippets, Reasons]:
+    """They are made, and their code is loaded, at a run's first undefined step."""
+    session = recording.item.session
+    if _ADVISERS not in session.stash:
+        from .reasons import Reasons
+        from .snippets import Snippets
+
+        plans = (plan for item in session.items if isinstance(plan := item.stash.get(PLANNED, None), Plan))
+        session.stash[_ADVISERS] = Snippets(plans, recording.tools.masker.text), Reasons(session.config)
+    return session.stash[_ADVISERS]

@@ -28,6 +28,7 @@ _REGEX_TOKEN = re.compile(
 _COMMENT_OR_VERBOSE = re.compile(r"\(\?(?:#|[a-zA-Z-]*x)")
 # Optional text and alternatives: cucumber(s), belly/stomach. Either may reach into the words beside it.
 _EXPRESSION_CHOICE = re.compile(r"\S*/\S*")
+_EXPRESSION_ESCAPE = re.compile(r"\\.", re.DOTALL)
 _EXPRESSION_HOLE = re.compile(r"\{[^}]*\}|\([^)]*\)")
 
 
@@ -43,9 +44,8 @@ def of_parse_format(pattern: str) -> frozenset[str]:
 
 
 def of_expression(source: str) -> frozenset[str]:
-    if "\\" in source:
-        return frozenset()
-    return _whole_words(_EXPRESSION_CHOICE.sub(GAP, _EXPRESSION_HOLE.sub(GAP, source)))
+    outline = _EXPRESSION_ESCAPE.sub("-", source)  # What can be escaped is no part of a word.
+    return _whole_words(_EXPRESSION_CHOICE.sub(GAP, _EXPRESSION_HOLE.sub(GAP, outline)))
 
 
 def of_regex(regex: re.Pattern[str]) -> frozenset[str]:

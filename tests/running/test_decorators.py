@@ -27,6 +27,10 @@ def test_they_take_expressions_regular_expressions_and_parsers(project, bound):
         def drop(cart, count):
             del cart[:count]
 
+        @when(re.compile(r"I weigh (?P<product>\w+)"))
+        def weigh(cart, product):
+            assert product in cart
+
         def define(text):
             @then(text, stacklevel=2)
             def holds(count, names, cart):
@@ -42,6 +46,7 @@ def test_they_take_expressions_regular_expressions_and_parsers(project, bound):
             Given an empty cart
             When I add 2 figs
             And I put in 1 pear
+            And I weigh pear
             Then I drop 1
             And /cart holds 2 items: "FIGS pear"
         """

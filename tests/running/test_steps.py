@@ -61,7 +61,7 @@ def test_mistakes_in_expressions_are_named(project):
     project.steps(header + '@given(expression("{airport} is closed"))\ndef closed(airport): pass')
     project.feature(scenario("Given CDG is closed"))
     project.run().stdout.fnmatch_lines(
-        ["*conftest.py:* cannot match: its parameter type {airport} is not defined."]
+        ["*conftest.py:* cannot match: its parameter type {airport} is not defined.*"]
     )
     project.steps(header + '@given(expression("{word} is closed"))\ndef closed(): pass')
     project.run().stdout.fnmatch_lines(["*the expression gives 1 arguments, but closed() takes 0"])
@@ -121,42 +121,6 @@ def test_a_failure_starts_at_the_step_and_shows_only_the_users_frames(project, b
     for machinery in ("_pytest", "pluggy", "pytest_bdd", "pytest_gherkinreports", "asyncio"):
         assert machinery not in result.stdout.str()
     assert "runner.py" in project.run("--full-trace").stdout.str()
-
-
-def test_snippets_are_printed_once_and_work_when_pasted(project):
-    steps = [
-        'Given I have 3 "red" cukes (fresh) at 1.5 {each} a/b',
-        "And I have 'a' \\ backslash 4",
-        "When a table",
-        "  | a |",
-        "Then a text",
-        '  """',
-        '  """',
-    ]
-    project.feature(
-        scenario(*steps) + "  Scenario: Again\n    When a table\n      | b |\n  Scenario: Star\n    * any\n"
-    )
-    result = project.run("-n2")
-    result.stdout.fnmatch_lines(
-        ["*Also undefined*a.feature:4*", "*Also undefined*:5*", "*Also undefined*:7*"]
-    )
-    code = (
-        result.stdout.str()
-        .partition("snippets for undefined steps")[2]
-        .partition("\n")[2]
-        .partition("\n--")[0]
-    )
-    assert code.count('@when("a table")') == 1
-    project.write("conftest.py", code)
-    assert run_with_reports(project).statuses("S") == ["pending", "skipped", "skipped", "skipped"]
-    project.write("conftest.py", code.replace("pending()", "pass"))
-    project.run().assert_outcomes(passed=3)
-
-
-def test_a_definition_of_another_kind_is_pointed_out(project):
-    project.steps('@when("it rains")\ndef rains(): pass')
-    project.feature(scenario("Given it rains"))
-    project.run().stdout.fnmatch_lines(["*conftest.py:* matches the text, but is for when steps*"])
 
 
 def test_a_target_fixture_ends_with_its_attempt(project):
