@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import itertools
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -84,11 +85,10 @@ class Unseen:
         modules = {each for each in every if type(each) is ModuleType}
         return sorted(modules, key=lambda each: str(vars(each).get("__file__")))
 
-    def _is_of_this_run(self, function: object) -> bool:
+    def _is_of_this_run(self, function: Callable[..., object]) -> bool:
         """A process may have run pytest before, for another project."""
-        return getattr(function, "__module__", None) in sys.modules or (
-            callable(function) and Path(source_of(function)[0]).is_relative_to(self._root)
-        )
+        file, module = source_of(function)[0], inspect.getmodule(function)
+        return file.startswith(f"{self._root}{os.sep}") or file == getattr(module, "__file__", None)
 
     @cached_property
     def _written(self) -> list[Written]:
