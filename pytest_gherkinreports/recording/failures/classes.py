@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import takewhile
 from typing import TypeVar
 
@@ -87,7 +87,7 @@ def family_of(exception: BaseException) -> list[BaseException]:
     return list(family.values())
 
 
-def classify(exception: BaseException, plugin_modules: Collection[str]) -> str | None:
+def classify(exception: BaseException, plugin_modules: Callable[[], Collection[str]]) -> str | None:
     """None where no class fits."""
     family = [(each, calls_of(each)) for each in family_of(exception)]
     kinds = [found for each, calls in family if (found := _by_kind(each, calls))]
@@ -97,7 +97,7 @@ def classify(exception: BaseException, plugin_modules: Collection[str]) -> str |
     if kinds:
         return kinds[0]
     each, calls = next(pair for pair in family if not isinstance(pair[0], BaseExceptionGroup))
-    return _by_origin(each, calls, plugin_modules)
+    return _by_origin(each, calls, plugin_modules())
 
 
 def _by_kind(exception: BaseException, calls: Sequence[Call]) -> str | None:

@@ -223,7 +223,7 @@ def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, list[str]]]:
     runs = [(" ", old[:head])]
     for start in range(0, max(len(gone), len(come)), _ALIGNED_LINES):
         left, right = gone[start : start + _ALIGNED_LINES], come[start : start + _ALIGNED_LINES]
-        for tag, a, b, c, d in SequenceMatcher(None, left, right).get_opcodes():
+        for tag, a, b, c, d in _aligned(left, right):
             if tag == "equal":
                 runs.append((" ", left[a:b]))
             elif b - a == d - c == 1:
@@ -232,6 +232,12 @@ def _runs(old: list[str], new: list[str]) -> Iterator[tuple[str, list[str]]]:
                 runs += [("-", left[a:b]), ("+", right[c:d])]
     runs.append((" ", old[len(old) - tail :]))
     return (run for run in runs if run[1])
+
+
+def _aligned(old: list[str], new: list[str]) -> Sequence[tuple[str, int, int, int, int]]:
+    if len(old) == len(new) == 1 and old != new:  # the commonest case by far
+        return [("replace", 0, 1, 0, 1)]
+    return SequenceMatcher(None, old, new).get_opcodes()
 
 
 def _from_the_difference(old: str, new: str) -> list[list[str]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
-from contextlib import suppress
 from types import ModuleType
 from typing import TypeVar
 
@@ -56,7 +55,7 @@ class ErrorDescriber:
         error.causes = tuple(causes)
         error.failure_class = (
             self._class_from_hook(exception, error)
-            or _attempt(lambda: classify(exception, self._plugin_modules()), None)
+            or _attempt(lambda: classify(exception, self._plugin_modules), None)
             or default_class
         )
         if error.failure_class in CONNECTION_CLASSES:
@@ -97,9 +96,10 @@ class ErrorDescriber:
 
 def _attempt(work: Callable[[], T], otherwise: T) -> T:
     """Runs work that reaches the user's code, in a repr, a property or a comparison."""
-    with suppress(Exception, SystemExit, pytest.fail.Exception, pytest.skip.Exception):
+    try:
         return work()
-    return otherwise
+    except (Exception, SystemExit, pytest.fail.Exception, pytest.skip.Exception):
+        return otherwise
 
 
 def _type_name(kind: type[BaseException]) -> str:

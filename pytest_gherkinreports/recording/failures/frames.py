@@ -6,10 +6,11 @@ import linecache
 import sys
 import traceback
 from collections.abc import Sequence
-from functools import cache
+from copy import copy
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path, PurePath
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 from typing import Literal, NamedTuple
 
 import pytest
@@ -21,6 +22,7 @@ FRAME_LIMIT = 20
 SOURCE_LINE_LIMIT = 400
 _LINES_BEFORE = 2
 _STATEMENT_LINES = 6
+_PLACES_REMEMBERED = 4096
 
 Owner = Literal["user", "library", "runner", "ours"]
 
@@ -81,6 +83,8 @@ def _owner(package: str, filename: str) -> Owner:
 
 
 def shown_frames(exception: BaseException, root: Path, *, is_cause: bool) -> tuple[Frame, ...]:
+    if not (exception.__traceback__ or isinstance(exception, SyntaxError)):
+        return ()
     calls = calls_of(exception)
     shown = [call for call in calls if call.owner == "user" and not _hidden(call, exception)]
     if not shown and not is_cause:
@@ -117,10 +121,16 @@ def _hidden(call: Call, exception: BaseException) -> bool:
 
 def _frame(entry: TracebackType, root: Path) -> Frame:
     code = entry.tb_frame.f_code
-    line = entry.tb_lineno or code.co_firstlineno
-    position = next(islice(code.co_positions(), max(0, entry.tb_lasti) // 2, None), None)
+    return copy(_frame_at(code.co_filename, code, entry.tb_lasti, entry.tb_lineno, root))
+
+
+@lru_cache(_PLACES_REMEMBERED)
+def _frame_at(filename: str, code: CodeType, instruction: int, line: int | None, root: Path) -> Frame:
+    """In a red run, most failures pass through the same few places."""
+    line = line or code.co_firstlineno
+    position = next(islice(code.co_positions(), max(0, instruction) // 2, None), None)
     end = (position and position[1]) or line
-    return _excerpt(code.co_filename, line, end, root, code.co_name, code.co_firstlineno)
+    return _excerpt(filename, line, end, root, code.co_name, code.co_firstlineno)
 
 
 def _excerpt(filename: str, line: int, end: int, root: Path, function: str = "", top: int = 1) -> Frame:
