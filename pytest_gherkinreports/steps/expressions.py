@@ -100,7 +100,7 @@ def _text(*groups: str) -> object:
 
 def escaped(text: str) -> str:
     """The expression that matches just this text."""
-    return re.sub(r"[\\({/]", r"\\\g<0>", text)
+    return re.sub(r"[\\(){/]", r"\\\g<0>", text)
 
 
 def expression(source: Regex) -> Expression:

@@ -59,7 +59,7 @@ def test_steps_that_are_alike_get_one_definition(project, bound, options):
         '@given("I say {string}") @then("I say {string}") (text)',
         '@given("it costs {float}") (number)',
         '@given("{word} pays {float} for {string}") (who, sum, what)',
-        r'@given(r"a {hue} door \(no. {int}) at \/a in version 1.2.3") (hue, number)',
+        r'@given(r"a {hue} door \(no. {int}\) at \/a in version 1.2.3") (hue, number)',
         '@step("it rains") ()',
         '@then("I see {}") (message)',
         '@then("a text") (docstring)',

@@ -9,7 +9,8 @@ def cents(text):
     return int(Decimal(text.removeprefix("€")) * 100)
 
 
-parameter_type("price", r"€\d+\.\d\d", cents)
+# With keywords and no backslash, Cucumber's editor extension can read it.
+parameter_type(name="price", regexp="€[0-9]+[.][0-9]{2}", transformer=cents)
 
 
 @given("these books:")
@@ -24,7 +25,7 @@ def search(words, client):
     return client.send("/books?" + urlencode({"q": words}))
 
 
-@then("I find {int} book(s)")
+@then("I find {int} book/books")
 def count_books(count, response):
     print("found:", [book["title"] for book in response.body])
     assert len(response.body) == count
