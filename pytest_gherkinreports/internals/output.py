@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import os
+from functools import partial
 from typing import IO, Any
 
 import pytest
@@ -33,16 +35,26 @@ class OutputTap:
         return texts
 
     def _read(self, stream: IO[Any], start: int, end: int) -> str:
-        def piece(offset: int, size: int) -> str:
-            stream.seek(offset)
-            data = stream.read(size)
-            stream.seek(0, io.SEEK_END)
-            return data if isinstance(data, str) else str(data, "utf-8", "replace")
-
+        piece = partial(_piece, stream)
         if end - start <= self._limit:
             return piece(start, end - start)
         half = self._limit // 2
         return f"{piece(start, half)}\n[… {end - start - 2 * half:,} bytes cut …]\n{piece(end - half, half)}"
+
+
+def _piece(stream: IO[Any], offset: int, size: int) -> str:
+    """Leaves the stream's position alone, since a thread or a child process may be writing there."""
+    if isinstance(stream, io.StringIO):
+        return stream.getvalue()[offset : offset + size]
+    if isinstance(stream, io.BytesIO):
+        data = stream.getvalue()[offset : offset + size]
+    elif hasattr(os, "pread"):
+        data = os.pread(stream.fileno(), size, offset)
+    else:  # Windows has no such call.
+        stream.seek(offset)
+        data = stream.read(size)
+        stream.seek(0, io.SEEK_END)
+    return str(data, "utf-8", "replace")
 
 
 def captured_sections(item: pytest.Item) -> list[tuple[str, str, str]]:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import mimetypes
 import os
+import stat
 import threading
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ..model.bodies import Body
 from ..model.evidence import Attachment
 from ..model.results import Step
 from ..model.wording import cut
-from .current import current_recording, current_step
+from .current import current_recording
 
 MAX_ATTACHMENTS = 10_000  # on one step
+_SMALL = 100_000  # characters or bytes, which take no time worth moving a time limit for
 _SIGNATURES = {
     b"\x89PNG": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
@@ -27,17 +30,26 @@ _lock = threading.RLock()
 def attach(body: object, media_type: str | None = None, name: str | None = None) -> None:
     """Adds text, bytes, a file (as a Path) or JSON-able data to the step, fixture or hook that is running.
 
-    Outside a test there is nothing to add it to, and it is dropped.
+    Outside a test there is nothing to add it to, and it is dropped. What cannot be read leaves a note.
     """
     __tracebackhide__ = True
     if not isinstance(media_type, str | None):
         raise TypeError(f"attach() takes a media type such as 'text/plain', not {media_type!r}")
-    name = None if name is None else cut(str(name), 1000)
+    recording = current_recording()
+    if not (recording and recording.tools.has_reports):
+        return
+    step = recording.innermost().step
+    is_small = isinstance(body, str | bytes) and len(body) <= _SMALL
+    title = f"The attachment {body}" if isinstance(body, PurePath) else "An attachment"
+    with recording.own_work(step, title, may_be_long=not is_small):
+        _attach(step, body, media_type, None if name is None else cut(str(name), 1000))
+
+
+def _attach(step: Step, body: object, media_type: str | None, name: str | None) -> None:
     data: bytes | Path
     is_text = False
     if isinstance(body, os.PathLike):
         data = Path(body)
-        data.stat()  # A missing file is an error whether or not a report is written.
         name = name or data.name
         media_type = media_type or mimetypes.guess_type(data.name)[0]
     elif isinstance(body, bytes | bytearray | memoryview):
@@ -48,8 +60,7 @@ def attach(body: object, media_type: str | None = None, name: str | None = None)
         text = body if isinstance(body, str) else json.dumps(body, indent=2, ensure_ascii=False, default=str)
         data = text.encode(errors="backslashreplace")
         media_type = media_type or ("text/plain" if isinstance(body, str) else "application/json")
-    if step := current_step():
-        add_attachment(step, data, media_type or "application/octet-stream", name, is_text=is_text)
+    add_attachment(step, data, media_type or "application/octet-stream", name, is_text=is_text)
 
 
 def add_attachment(
@@ -66,16 +77,17 @@ def add_attachment(
     if not (recording and recording.tools.has_reports):
         return
     limit = recording.tools.attachment_limit
-    size = data.stat().st_size if isinstance(data, Path) else len(data)
+    size = _size_of(data) if isinstance(data, Path) else len(data)
     with _lock:
         if len(step.attachments) >= MAX_ATTACHMENTS:
             step.note(f"Attachments after the first {MAX_ATTACHMENTS:,} are left out.")
-        elif size > limit:
+            return
+        if size > limit:
             note = (
                 f"The attachment {name or media_type!r} was refused: it has {size:,} bytes "
                 f"({size / 1024**2:.1f} MiB), and gherkin_attachment_limit is {limit:,} bytes."
             )
-            step.attachments += (Attachment(Body.of(note.encode()), "text/plain", name, is_text=True),)
+            attachment = Attachment(Body.of(note.encode()), "text/plain", name, is_text=True)
         else:
             body = Body.of(data.read_bytes() if isinstance(data, Path) else data)
             attachment = Attachment(body, media_type, name, is_text, of_failure)
@@ -83,7 +95,16 @@ def add_attachment(
                 recording.tools.masker.refresh()
                 attachment = recording.tools.masker.record(attachment)
             attachment.body = recording.spool.add(attachment.body.read())
+        # A thread may have outlasted its test meanwhile, whose record is masked by now.
+        if recording is current_recording():
             step.attachments += (attachment,)
+
+
+def _size_of(file: Path) -> int:
+    status = file.stat()
+    if not stat.S_ISREG(status.st_mode):  # To read a pipe would wait, and take what the test expects.
+        raise OSError(errno.EINVAL, "it is not a file")
+    return status.st_size
 
 
 def _media_type_of(data: bytes, name: str | None) -> str | None:

@@ -19,6 +19,7 @@ from ..model.evidence import Error
 from ..model.results import Step
 from ..model.wording import cut, without_colour
 from .browser.screenshots import capture_failure
+from .current import note_fault
 from .failures.errors import ErrorDescriber
 from .masking.masker import Masker
 from .outcomes import status_of
@@ -45,6 +46,8 @@ class Tools(NamedTuple):
     is_capturing: bool
     attachment_limit: int
     has_reports: bool  # False when no report would show it
+    console: tuple[object, object]  # stdout and stderr, before any test replaced them
+    is_in_child: bool = False
 
 
 class Level(NamedTuple):
@@ -162,7 +165,7 @@ class Recording:
     def listen_to_prints(self) -> None:
         """For when pytest is not capturing. It lasts until take_rest_of_phase()."""
         if self.tools.has_reports:
-            self._prints = PrintTap(OUTPUT_LIMIT)
+            self._prints = PrintTap(self.tools.console, OUTPUT_LIMIT)
 
     def take_output(self, step: Step) -> None:
         """Gives the step what was printed and logged since the last step took its share."""
@@ -201,12 +204,6 @@ class Recording:
                     with self.own_work(step, f"The {name}", may_be_long=len(text) > OUTPUT_LIMIT):
                         _add_output(step, name, _after(text, taken.get(name, 0), in_bytes=name != "log"))
             self._sections_read = len(sections)
-
-
-def note_fault(step: Step, evidence: str, fault: Exception) -> None:
-    """The fault's own message is left out, since it may quote half of a secret."""
-    reason = isinstance(fault, OSError) and fault.strerror
-    step.note(f"{evidence} could not be recorded: {reason or type(fault).__name__}.")
 
 
 def excuse(step: Step) -> None:

@@ -28,9 +28,13 @@ def enter(recording: Recording) -> None:
 
 
 def leave(recording: Recording) -> None:
-    outer = _open.pop(recording)
+    outer = _open.pop(recording, None)
     if _of_context.get() is recording:
         _of_context.set(outer)
+
+
+def open_recordings() -> list[Recording]:
+    return list(_open)
 
 
 def current_recording() -> Recording | None:
@@ -44,9 +48,21 @@ def current_recording() -> Recording | None:
 
 
 def current_step() -> Step | None:
-    """The innermost open step."""
+    """The innermost open step, for evidence to go on. A forked child keeps none."""
     recording = current_recording()
-    return recording.innermost().step if recording else None
+    return recording.innermost().step if recording and not recording.tools.is_in_child else None
+
+
+def note_lost(evidence: str, fault: Exception) -> None:
+    """Says on the open step that a fault of ours has cost it some evidence."""
+    if step := current_step():
+        note_fault(step, evidence, fault)
+
+
+def note_fault(step: Step, evidence: str, fault: Exception) -> None:
+    """The fault's own message is left out, since it may quote half of a secret."""
+    reason = isinstance(fault, OSError) and fault.strerror
+    step.note(f"{evidence} could not be recorded: {reason or type(fault).__name__}.")
 
 
 def fixture_values() -> list[object]:

@@ -10,9 +10,9 @@ import pytest
 from ..model.gherkin import Feature, Pickle, Scenario
 from ..model.results import Attempt, Step
 from ..model.wording import cut
-from .attempt import OUTPUT_LIMIT, Recording, Tools, note_fault
+from .attempt import OUTPUT_LIMIT, Recording, Tools
 from .browser.screenshots import attach_playwright_artifacts
-from .current import current_recording
+from .current import current_recording, note_fault
 from .nesting import adopt
 from .verdict import agree, close_gaps, error_from_text, has_failed, outcome_of, skip_reason
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections import deque
 from typing import Any
 
@@ -10,8 +9,8 @@ from typing import Any
 class PrintTap:
     """The streams stay the same objects, and get all their text as before."""
 
-    def __init__(self, limit: int) -> None:
-        self._listeners = [_Listener(sys.stdout, limit), _Listener(sys.stderr, limit)]
+    def __init__(self, streams: tuple[object, object], limit: int) -> None:
+        self._listeners = [_Listener(stream, limit) for stream in streams]
 
     def take(self) -> list[str]:
         """[stdout, stderr] since the last call."""
@@ -31,7 +30,9 @@ class _Listener:
         self._attributes = getattr(stream, "__dict__", {})
         self._earlier = self._attributes.get("write")
         self._write: Any = getattr(stream, "write", None)
-        self._attributes["write"] = self.write
+        # Any other is the test's own stand-in, which it may ask about its calls.
+        if self._earlier is None or isinstance(getattr(self._earlier, "__self__", None), _Listener):
+            self._attributes["write"] = self.write
 
     def write(self, text: str) -> Any:
         written = self._write(text)

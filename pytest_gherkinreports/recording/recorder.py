@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Generator, Iterable
 from contextlib import suppress
 
@@ -18,7 +19,7 @@ from ..options import Options
 from ..parsing.positions import selector_of
 from .attempt import Tools
 from .collection import CollectionRecorder
-from .current import enter, leave
+from .current import enter, leave, open_recordings
 from .failures.errors import ErrorDescriber
 from .masking.masker import Masker
 from .phases import PLANNED, TestRecording
@@ -33,8 +34,9 @@ class Recorder:
     ) -> None:
         self.describer = ErrorDescriber(config)
         is_capturing = config.getoption("capture", "no") != "no"
+        console = sys.stdout, sys.stderr
         self.tools = Tools(
-            config, self.describer, masker, is_capturing, options.attachment_limit, has_reports
+            config, self.describer, masker, is_capturing, options.attachment_limit, has_reports, console
         )
         self.worker: str = getattr(config, "workerinput", {}).get("workerid", "")
         self._config = config
@@ -53,9 +55,9 @@ class Recorder:
     def disown(self) -> None:
         """Steps still run in a forked child, but nothing that they record leaves it."""
         self._outlet = Nowhere()
-        self.tools = self.tools._replace(has_reports=False)
-        if self._recording:
-            self._recording.tools = self.tools
+        self.tools = self.tools._replace(has_reports=False, is_in_child=True)
+        for recording in open_recordings():
+            recording.tools = self.tools
 
     def watch_collection(self) -> None:
         self._config.pluginmanager.register(CollectionRecorder(self.tools, self.send))
@@ -203,14 +205,14 @@ class Recorder:
         recording = self._recording
         if recording is None:
             return
+        attempt = recording.attempt = recording.attempt or recording.result(self.worker, stopped_by)
+        leave(recording)  # Its threads must add nothing to what has been masked.
         test = None
-        if attempt := recording.attempt or recording.result(self.worker, stopped_by):
-            recording.attempt = attempt
+        if attempt:
             attempt.retried |= retried
             test = self._masked_test(recording, attempt)
             self._store_attachments(test.last.steps)
         self._recording = None
-        leave(recording)
         if test:
             self._outlet.send(test)
 

@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
+
+from ..current import note_lost
 
 Instrument = Callable[[Any, "Patches"], None]
 
@@ -23,18 +25,20 @@ class Patches:
     def when_imported(self, name: str, instrument: Instrument) -> None:
         """Importing it here would slow every run, and load it before the user's own set-up."""
         if module := sys.modules.get(name):
-            instrument(module, self)
+            self._instrument(name, module, instrument)
         else:
             self._waiting[name] = instrument
 
     def wrap(self, owner: type, name: str, wrapper: Callable[..., Any]) -> None:
-        """Makes the method call `wrapper(original, self, ...)`."""
+        """Makes the method call `wrapper(original, self, ...)`. A fault in the wrapper leaves only a note."""
         original = getattr(owner, name)
 
         @functools.wraps(original)
         def method(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
-            return wrapper(original, *args, **kwargs)
+            with _Call(original) as call:
+                return wrapper(call, *args, **kwargs)
+            return call.outcome() if call.was_made else original(*args, **kwargs)
 
         self.replace(owner, name, method)
 
@@ -45,7 +49,9 @@ class Patches:
         @functools.wraps(original)
         async def method(*args: Any, **kwargs: Any) -> Any:
             __tracebackhide__ = True
-            return await wrapper(original, *args, **kwargs)
+            with _AsyncCall(original) as call:
+                return await wrapper(call, *args, **kwargs)
+            return call.outcome() if call.was_made else await original(*args, **kwargs)
 
         self.replace(owner, name, method)
 
@@ -68,7 +74,7 @@ class Patches:
         if name not in self._waiting:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            if spec := finder.find_spec(name, path, target):
+            if hasattr(finder, "find_spec") and (spec := finder.find_spec(name, path, target)):
                 if spec.loader:
                     spec.loader = _Loader(spec.loader, self._imported)  # type: ignore[assignment]
                 return spec
@@ -76,7 +82,63 @@ class Patches:
 
     def _imported(self, module: ModuleType) -> None:
         if instrument := self._waiting.pop(module.__name__, None):
+            self._instrument(module.__name__, module, instrument)
+
+    def _instrument(self, name: str, module: ModuleType, instrument: Instrument) -> None:
+        try:
             instrument(module, self)
+        except Exception as fault:  # It is a version that we do not know, or the user's own module.
+            warning = f"WARNING: --gherkin-evidence could not record {name}: {type(fault).__name__}: {fault}"
+            self.on_undo(lambda: print(warning, file=sys.stderr))
+
+
+class _Call:
+    """Stands for the original method in a wrapper, to tell the library's errors from the wrapper's faults."""
+
+    def __init__(self, original: Callable[..., Any]) -> None:
+        self.__name__ = getattr(original, "__name__", "")
+        self.was_made = False
+        self._original = original
+        self._result: Any = None
+        self._error: Exception | None = None
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        self.was_made = True
+        try:
+            self._result = self._original(*args, **kwargs)
+        except Exception as error:
+            self._error = error
+            raise
+        return self._result
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, raised: BaseException | None, traceback: object) -> bool:
+        if raised is self._error or not isinstance(raised, Exception):
+            self._error = None  # Its traceback holds this object, and the cycle would keep a socket open.
+            return False
+        note_lost("An HTTP exchange or SQL statement", raised)
+        return True
+
+    def outcome(self) -> Any:
+        __tracebackhide__ = True
+        if self._error is not None:
+            raise self._error
+        return self._result
+
+
+class _AsyncCall(_Call):
+    async def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        self.was_made = True
+        try:
+            self._result = await self._original(*args, **kwargs)
+        except Exception as error:
+            self._error = error
+            raise
+        return self._result
 
 
 class _Loader:

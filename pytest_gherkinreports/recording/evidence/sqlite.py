@@ -10,6 +10,7 @@ import sqlite3
 import sys
 from typing import Any
 
+from ..current import note_lost
 from .patches import Patches
 from .statements import Execution
 
@@ -47,11 +48,18 @@ class Connection(sqlite3.Connection):
         return super().cursor(Cursor).executescript(script)
 
 
-def record_sqlite(patches: Patches) -> None:
-    original = sqlite3.connect
+class _Connect:
+    """sqlite3.connect is a builtin. Unlike a function, it takes no `self` as a class's attribute."""
 
-    @functools.wraps(original)
-    def connect(*args: Any, **kwargs: Any) -> Any:
+    def __init__(self, original: Any) -> None:
+        functools.update_wrapper(self, original)
+        self.__module__ = "sqlite3"  # where pickle finds it
+        self._original = original
+
+    def __reduce__(self) -> str:
+        return "connect"
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         # coverage.py keeps its measurements in SQLite, and saves them while tests run.
         if sys._getframe(1).f_globals.get("__package__") != "coverage":
             if len(args) > FACTORY_POSITION:
@@ -59,8 +67,11 @@ def record_sqlite(patches: Patches) -> None:
                 args = (*args[:FACTORY_POSITION], factory, *args[FACTORY_POSITION + 1 :])
             else:
                 kwargs["factory"] = _recording(kwargs.get("factory", sqlite3.Connection), Connection)
-        return original(*args, **kwargs)
+        return self._original(*args, **kwargs)
 
+
+def record_sqlite(patches: Patches) -> None:
+    connect = _Connect(sqlite3.connect)
     for module in (sqlite3, sqlite3.dbapi2):
         patches.replace(module, "connect", connect)
 
@@ -71,7 +82,10 @@ def _recording(factory: Any, recorder: Any) -> Any:
     if factory is plain:
         return recorder
     if isinstance(factory, type) and issubclass(factory, plain) and not issubclass(factory, recorder):
-        return _subclass(factory, recorder)
+        try:
+            return _subclass(factory, recorder)
+        except Exception as fault:  # from its __init_subclass__
+            note_lost("The SQL of a connection", fault)
     return factory
 
 

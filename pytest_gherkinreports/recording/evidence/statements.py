@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from ...clock import now
 from ...model.evidence import Statement
-from ..current import current_step
+from ..current import current_step, note_lost
 from ..sql import placeholder_columns
 from .limits import SQL_CHARACTERS, add_statement, error_line, head
 
@@ -25,11 +24,13 @@ class Execution:
         self._step = current_step()
         self._statement = Statement("", now())
         if self._step:
-            text = sql.decode(errors="replace") if isinstance(sql, bytes) else str(sql)
-            self._statement.sql = head(text.strip(), SQL_CHARACTERS)
-            with suppress(Exception):  # Showing a value runs its __str__.
+            try:  # Showing a value runs its __str__.
+                text = sql.decode(errors="replace") if isinstance(sql, bytes) else str(sql)
+                self._statement.sql = head(text.strip(), SQL_CHARACTERS)
                 shown = _rows_text(text, parameters) if many else _row_text(text, parameters)
                 self._statement.parameters = head(shown, SQL_CHARACTERS)
+            except Exception as fault:
+                note_lost("Part of an SQL statement", fault)
 
     def __enter__(self) -> None:
         pass
@@ -41,8 +42,11 @@ class Execution:
         # A thread may outlast its step, whose record is then closed.
         if self._step and (step := current_step()):
             self._statement.duration = now() - self._statement.start
-            self._statement.error = error_line(error) if error else ""
-            add_statement(step, self._statement)
+            try:
+                self._statement.error = error_line(error) if error else ""
+                add_statement(step, self._statement)
+            except Exception as fault:
+                note_lost("An SQL statement", fault)
 
 
 def _rows_text(sql: str, rows: object) -> str:

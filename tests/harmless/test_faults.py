@@ -1,0 +1,145 @@
+"""A fault in recording or masking costs a piece of evidence: never a result, and never a secret."""
+
+import os
+import signal
+
+import pytest
+
+from tests.support.reports import FOUR_REPORTS, read_reports, run_with_reports
+
+SECRET = "hunter2-hunter2"
+STEPS = f"""
+    import os, signal
+    from pytest_gherkinreports import after_all, attach, mask, substep
+    from pytest_gherkinreports.recording.masking.masker import Masker
+
+    SECRET = mask({SECRET[::-1]!r}[::-1])
+
+    def text_of(part):
+        steps = [part] if hasattr(part, "walk") else part.last.steps if hasattr(part, "last") else []
+        bodies = [each.body.read() for step in steps for each in step.all_attachments()]
+        return repr((part, bodies))
+
+    def faulty_record(self, part, record=Masker.record):
+        text = text_of(part)
+        if FAULT:
+            raise ValueError(SECRET)
+        return record(self, part)
+
+    Masker.record = faulty_record
+
+    @step("evidence")
+    def evidence():
+        print("sound output", SECRET)
+        attach(f"sound attachment {{SECRET}}")
+        with substep("within"):
+            attach(f"poison {{SECRET}}")
+
+    @step("a failure")
+    def failure():
+        raise ValueError("poi" + f"son {{SECRET}}")
+
+    @after_all
+    def report():
+        print("poi" + "son", SECRET)
+"""
+
+
+def run_with_fault(project, fault, *args):
+    project.steps(STEPS.replace("FAULT", fault))
+    project.feature("Feature: F\n  Scenario: A\n    Given evidence\n  Scenario: B\n    Given a failure\n")
+    project.write("test_plain.py", "import pytest\ndef test_skipped(): pytest.skip('poi' + 'son')")
+    reports = run_with_reports(project, "--gherkin-reports=all", *args, subprocess=True)
+    reports.result.assert_outcomes(passed=1, failed=1, skipped=1)
+    assert "ERROR" not in reports.result.stderr.str()
+    assert sorted(test.verdict for test in reports.run.tests) == ["failed", "passed", "skipped"]
+    for folder in ("out", "all"):
+        saved = [path.read_bytes() for path in (project.path / folder).rglob("*") if path.is_file()]
+        assert not any(SECRET.encode() in data for data in saved)
+    assert SECRET not in repr(reports.run)
+    return reports
+
+
+@pytest.mark.parametrize("args", [(), ("-n1",)])
+def test_a_fault_in_masking_costs_only_the_piece_that_caused_it(project, args):
+    reports = run_with_fault(project, "'poison' in text", *args)
+    (step,) = reports.steps("A")
+    assert step.stdout == "sound output ***\n"
+    assert [each.body.read() for each in step.all_attachments()] == [b"sound attachment ***"]
+    assert step.children[0].notes == ("Masking failed, so this step lacks 1 attachment.",)
+    (step,) = reports.steps("B")
+    assert step.error.headline == "ValueError: [left out, since it could not be masked]"
+
+
+@pytest.mark.parametrize("args", [(), ("-n1",)])
+@pytest.mark.parametrize("fault", ["True", "type(part).__name__ == 'Feature'"])
+def test_results_outlast_masking_that_fails_on_names_too(project, fault, args):
+    reports = run_with_fault(project, fault, *args)
+    assert "could not be masked" in reports.test("features/a.feature::test 1").last.steps[1].notes[0]
+    reports.result.stdout.fnmatch_lines(["*(Feature) is left out of the reports*"])
+
+
+def test_scenarios_outlast_definitions_that_cannot_be_masked(project):
+    assert run_with_fault(project, "type(part).__name__ == 'Glue'").junit_result("B") == "failure"
+
+
+def test_evidence_is_withheld_if_the_secret_variables_could_not_be_read(project):
+    project.steps(
+        """
+        from pytest_gherkinreports.recording.masking.masker import Masker
+
+        @step("a secret is set")
+        def secret(monkeypatch):
+            monkeypatch.setattr(Masker, "refresh", lambda self: 1 / 0)
+            monkeypatch.setenv("API_TOKEN", "hunter2-hunter2")
+            print("hunter2-hunter2")
+        """
+    )
+    project.feature("Feature: F\n  Scenario: S\n    Given a secret is set\n")
+    reports = run_with_reports(project)
+    assert (reports.result.ret, reports.steps("S")[0].stdout) == (
+        0,
+        "[left out, since it could not be masked]",
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 2), ("SIGTERM", -signal.SIGTERM)])
+def test_a_signal_while_a_test_is_masked_loses_nothing(project, name, status):
+    once = f"'sound output' in text and not signals.pop() and signal.raise_signal(signal.{name})"
+    setup = "\n    signals = [1, 0]\n    signal.signal(signal.SIGINT, signal.default_int_handler)"
+    project.steps(STEPS.replace("FAULT", once) + setup)
+    project.feature("Feature: F\n  Scenario: A\n    Given evidence\n  Scenario: B\n    Given ok\n")
+    assert project.run(*FOUR_REPORTS, subprocess=True).ret == status
+    reports = read_reports(project, red=True)
+    assert (reports.test("A").verdict, reports.run.not_run) == ("passed", 1)
+    assert len(reports.steps("A")[0].all_attachments()) == 2
+
+
+def test_what_cannot_be_attached_leaves_a_note(project):
+    project.steps(
+        """
+        from pathlib import Path
+        from pytest_gherkinreports import attach
+
+        @step("attachments")
+        def attachments():
+            for body in (Path("features"), Path("absent.log"), {(1, 2): 3}, "fine"):
+                attach(body)
+        """
+    )
+    project.feature("Feature: F\n  Scenario: S\n    Given attachments\n")
+    (step,) = run_with_reports(project).steps("S")
+    assert (step.status, len(step.attachments)) == ("passed", 1)
+    folder, absent, data = step.notes
+    assert folder == "The attachment features could not be recorded: it is not a file."
+    assert absent.startswith("The attachment absent.log could not be recorded: ")
+    assert data == "An attachment could not be recorded: TypeError."
+
+
+def test_a_module_of_the_users_may_have_a_clients_name(project):
+    project.write("httpx.py", "VALUE = 1")
+    project.write("test_own.py", "import httpx\ndef test_own(): assert httpx.VALUE == 1")
+    result = project.run("--gherkin-evidence", subprocess=True)
+    result.assert_outcomes(passed=1)
+    result.stderr.fnmatch_lines(["WARNING: --gherkin-evidence could not record httpx: AttributeError*"])
