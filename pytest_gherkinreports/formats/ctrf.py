@@ -14,9 +14,10 @@ from msgspec.structs import asdict
 
 from ..model.passed_over import passed_over
 from ..model.problems import Problem, hook_name, run_problems
+from ..model.rerun import rerun_command
 from ..model.results import Attempt, Outcome, Step, Test
 from ..model.run import Run
-from ..model.wording import evidence_texts, full_name, rerun_command, unique, without_colour
+from ..model.wording import evidence_texts, full_name, unique, without_colour
 from .common import (
     FAILING_OUTCOMES,
     MASKING_OFF,

@@ -9,12 +9,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..model.causes import Cause, distinct_first, find_causes
+from ..model.explaining import explaining_texts
 from ..model.passed_over import passed_over_note
 from ..model.paths import relative
 from ..model.problems import Problem, count, run_problems
+from ..model.rerun import rerun_command
 from ..model.results import Test
 from ..model.run import Run, failure_classes
-from ..model.wording import cut, cut_line, duration_text, evidence_texts, full_name, rerun_command
+from ..model.wording import cut, cut_line, duration_text, evidence_texts, full_name, row_values
+from .causes import cause_lines, worth_listing
 from .common import (
     attempt_class,
     attempt_message,
@@ -31,6 +35,8 @@ _SUMMARY_BYTES = 1024 * 1024  # GitHub drops a longer summary whole
 _CLOSING_BYTES = 200  # kept free for the line that says what was left out
 _DETAIL_LIMIT = 6000
 _TITLE_LIMIT = 200
+_MOST_CAUSES = 20
+_MOST_FAILURES = 5  # of one cause
 _PASSED_OVER_NAMED = 40
 _ANNOTATION_LIMIT = 3000  # GitHub cuts the end, where the error is, at 4,096 characters
 _ANNOTATIONS_PER_LEVEL = 10
@@ -47,12 +53,13 @@ class _Annotation(NamedTuple):
 def publish(run: Run) -> list[str]:
     """Appends the job summary, and returns the annotations. Each must be printed at the start of a line."""
     problems = run_problems(run)
-    red = [test for test in run.tests if test.red]
+    causes = find_causes(run.tests)
+    red = [run.tests[number] for number in distinct_first(causes)]
     flaky = [test for test in run.tests if test.verdict == "flaky"]
     if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary_file, "ab") as out:
             room = _SUMMARY_BYTES - os.path.getsize(summary_file)
-            out.write(_summary(run, problems, red + flaky, room))
+            out.write(_summary(run, problems, causes, red + flaky, room))
 
     errors = chain((_Annotation(each.name, problem_text(each)) for each in problems), _annotations(run, red))
     commands = []
@@ -64,9 +71,9 @@ def publish(run: Run) -> list[str]:
     return commands
 
 
-def _summary(run: Run, problems: list[Problem], tests: list[Test], room: int) -> bytes:
+def _summary(run: Run, problems: list[Problem], causes: list[Cause], tests: list[Test], room: int) -> bytes:
     blocks = chain(
-        [_overview(run)],
+        [_overview(run, causes)],
         (_details(f"❌ {each.name}: {each.message}", problem_text(each)) for each in problems),
         (_test_details(run, test) for test in tests),
     )
@@ -85,7 +92,7 @@ def _summary(run: Run, problems: list[Problem], tests: list[Test], room: int) ->
     return bytes(summary) if len(summary) <= room else b""
 
 
-def _overview(run: Run) -> str:
+def _overview(run: Run, causes: list[Cause]) -> str:
     result = "✅ Tests passed" if run.green else "❌ Tests failed"
     cells: dict[str, object] = {
         name: number for name, number in run.counts().items() if number or name in ("failed", "passed")
@@ -97,6 +104,8 @@ def _overview(run: Run) -> str:
     blocks = [f"## {result}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     if classes := failure_classes(run.tests):
         blocks.append("Failures: " + ", ".join(f"{number} {code(name)}" for name, number in classes.items()))
+    if worth_listing(causes):
+        blocks += ["### Causes", "\n".join(cause_lines(causes, _MOST_CAUSES, _MOST_FAILURES, code))]
     return "\n\n".join((*blocks, *notices(run), *_passed_over(run)))
 
 
@@ -107,15 +116,17 @@ def _passed_over(run: Run) -> list[str]:
 
 def _test_details(run: Run, test: Test) -> str:
     attempt = telling_attempt(test)
+    explanations = {text: f"{heading}:\n{text}" for heading, text in explaining_texts(attempt)}
     evidence = "\n".join(
         f"{heading} of {step.title}:\n{text.rstrip()}"
         for top in attempt.steps
         if top.failing
         for step in top.walk()
         for heading, text in evidence_texts(step)
+        if text not in explanations
     )
     title = f"{'❌' if test.red else '⚠️'} {_title(run, test)}"
-    return _details(title, _explanation(test), evidence, rerun_command(run, test))
+    return _details(title, _explanation(test), *explanations.values(), evidence, rerun_command(run, test))
 
 
 def _details(title: str, *texts: str) -> str:
@@ -126,7 +137,8 @@ def _details(title: str, *texts: str) -> str:
 
 def _title(run: Run, test: Test) -> str:
     kind = attempt_class(test.last) if test.red else "flaky"
-    return f"{group_name(run, test)}: {full_name(test)} ({kind})"
+    values = row_values(test)
+    return f"{group_name(run, test)}: {full_name(test)}{values and f' with {values}'} ({kind})"
 
 
 def _explanation(test: Test) -> str:

@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from .evidence import Error
@@ -66,6 +67,19 @@ def find_causes(tests: Sequence[Test]) -> list[Cause]:
     for number, kind in kinds.items():
         groups[kind if wordings[kind[:2]] <= _MOST_WORDINGS else kind[:2]][number] = symptoms[number]
     return sorted(map(_cause, groups.values()), key=lambda cause: -len(cause.tests))
+
+
+def distinct_first(causes: Sequence[Cause]) -> list[int]:
+    """Their tests, for a place with room for few: one of each cause, one of each other failure, the rest."""
+    return list(
+        dict.fromkeys(
+            chain(
+                (cause.failures[0].tests[0] for cause in causes),
+                (each.tests[0] for cause in causes for each in cause.failures),
+                (number for cause in causes for number in cause.tests),
+            )
+        )
+    )
 
 
 def fingerprint(test: Test) -> str:

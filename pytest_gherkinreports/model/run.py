@@ -109,6 +109,8 @@ class Settings(Data):
     folder: str = ""  # the folder of --gherkin-reports, absolute
     masked: bool = True
     dry_run: bool = False
+    started_in: str = ""  # the folder that pytest was started in, unless it is the root
+    config_arguments: tuple[str, ...] = ()  # -c and --rootdir, where they were given
     label: str = ""  # the environment. Where a merge holds several, each test has its own instead.
 
 

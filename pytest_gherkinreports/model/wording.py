@@ -11,6 +11,9 @@ from .results import Failure, Step, Test
 from .run import Run
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+_CUT = re.compile(r"\n\[… ([\d,]{1,20}\d|\d) (?:characters|bytes) cut …\]\n")
+_LONGEST_CELL = 200
+_EMPTY_CELL = '""'
 # A time below so many milliseconds has this unit, of so many milliseconds, and so many decimals.
 SHORT_TIMES = ((9.95, "ms", 1, 1), (999.5, "ms", 1, 0), (59_995, "s", 1000, 2))
 
@@ -24,7 +27,10 @@ def cut(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters cut …]\n{text[len(text) - half :]}"
+    end = len(text) - half
+    # A text that was cut before is missing more than its note.
+    earlier = sum(int(note[1].replace(",", "")) - len(note[0]) for note in _CUT.finditer(text, half, end))
+    return f"{text[:half]}\n[… {end - half + earlier:,} characters cut …]\n{text[end:]}"
 
 
 def cut_line(text: str, limit: int) -> str:
@@ -73,11 +79,16 @@ def unique(names: Iterable[str]) -> Iterator[str]:
 
 
 def rerun_command(run: Run, test: Test) -> str:
-    """The shell command that runs this test alone, from the root directory; none for another runner's."""
-    # A merged run may hold both kinds.
     if not run.settings.root or (test.scenario and test.node_id == location(test)):
         return ""
     return f"pytest {shlex.quote(test.selector or test.node_id or '.')}"
+
+
+def row_values(test: Test) -> str:
+    """The cells of its Examples row, each after its column: name = bob, age = 7."""
+    row = test.scenario.row if test.scenario else None
+    pairs = zip(row.examples.header, row.cells, strict=False) if row else ()
+    return ", ".join(f"{column} = {cut_line(cell, _LONGEST_CELL) or _EMPTY_CELL}" for column, cell in pairs)
 
 
 def location(test: Test) -> str:
@@ -104,6 +115,8 @@ def failure_text(test: Test, failure: Failure) -> str:
             lines.append(f"{step_location(test, step)}: {title}")
         else:
             lines.append(f"in {step.title}")
+        if depth == 0 and (values := row_values(test)):
+            lines.append(f"  with {values}")
     lines.append(error_text(failure.error))
     if snippet := failure.path[-1].snippet:
         lines.append("\n" + snippet)

@@ -224,10 +224,7 @@ def _after(text: str, offset: int, in_bytes: bool) -> str:
 
 
 def _add_output(step: Step, name: str, text: str) -> None:
-    before = getattr(step, name)
-    # The allowance is for the note in a piece that was cut already.
-    if text and len(before) <= OUTPUT_LIMIT:
-        whole = before + without_colour(text)
+    if text:
+        whole = getattr(step, name) + without_colour(text)
+        # The allowance is for the note in a piece that was cut already.
         setattr(step, name, whole if len(whole) <= OUTPUT_LIMIT + 100 else cut(whole, OUTPUT_LIMIT))
-    elif text:
-        step.note(f"Further {name} is left out: the limit is {OUTPUT_LIMIT:,} characters a step.")

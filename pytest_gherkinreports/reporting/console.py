@@ -18,6 +18,8 @@ from .gatherer import Gatherer
 from .targets import Targets
 
 _MOST_REASONS = 5
+_MOST_CAUSES = 5
+_MOST_FAILURES = 5  # of one cause
 _ORDER = (
     "failed",
     "interrupted",
@@ -37,35 +39,47 @@ class Summary:
         self._prints_usage = targets.prints_usage
 
     @pytest.hookimpl(specname="pytest_terminal_summary", wrapper=True, tryfirst=True)
-    def pytest_before_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
+    def pytest_around_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
+        """The totals and causes come last, where pytest's line for each failed test cannot bury them."""
         index_teardown_reports(terminalreporter)
-        return (yield)
+        yield
+        if not terminalreporter.no_summary:
+            run = self._gatherer.run
+            passed = _passed_over(run, terminalreporter.verbosity > 0)
+            lines = [*_totals(run), *passed, *_remarks(run, self._gatherer.remarks)]
+            _write(terminalreporter, [("scenarios", lines), ("largest causes", _causes(run))])
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         self._gatherer.catch_up()
         run = self._gatherer.run
         sections = [*_failed_run_hooks(run)]
         if not terminalreporter.no_summary:
-            sections += [("snippets for undefined steps", _snippets(run))]
-            sections += [
-                (
-                    "scenarios",
-                    [
-                        *_totals(run),
-                        *_passed_over(run, terminalreporter.verbosity > 0),
-                        *_remarks(run, self._gatherer.remarks),
-                    ],
-                )
-            ]
+            sections.append(("snippets for undefined steps", _snippets(run)))
         if self._prints_usage:
             from ..formats.usage import usage_lines
 
             sections.append(("step definitions", list(usage_lines(run))))
-        for title, lines in sections:
-            if lines:
-                terminalreporter.write_sep("-", title)
-                for line in lines:
-                    terminalreporter.write_line(line)
+        _write(terminalreporter, sections)
+
+
+def _write(terminal: pytest.TerminalReporter, sections: list[tuple[str, list[str]]]) -> None:
+    for title, lines in sections:
+        if lines:
+            terminal.write_sep("-", title)
+            for line in lines:
+                terminal.write_line(line)
+
+
+def _causes(run: Run) -> list[str]:
+    red = [test for test in run.tests if test.red and test.kind != "collection"]
+    if len(red) < 2 or not any(test.scenario for test in run.tests):
+        return []
+    from ..formats.causes import cause_lines, worth_listing
+    from ..formats.markdown.text import one_line
+    from ..model.causes import find_causes
+
+    causes = find_causes(sorted(red, key=lambda test: test.order))
+    return list(cause_lines(causes, _MOST_CAUSES, _MOST_FAILURES, one_line)) if worth_listing(causes) else []
 
 
 def _failed_run_hooks(run: Run) -> Iterator[tuple[str, list[str]]]:

@@ -10,7 +10,7 @@ import pytest
 from ..model.gherkin import GherkinStep
 from ..model.results import Step, Test
 from ..model.run import Run
-from ..model.wording import duration_text, name_suffix, without_colour
+from ..model.wording import duration_text, name_suffix, row_values, without_colour
 
 _COLOURS = {
     "passed": "green",
@@ -66,6 +66,8 @@ class Pretty:
         row = f" #{scenario.row.position}" if scenario.row else ""
         heading = f"  {scenario.keyword}: {scenario.name}{row}{name_suffix(test)}"
         yield f"{heading:<{_WIDTH}}  # {scenario.uri}:{scenario.own_line}", "bold"
+        if test.red and (values := row_values(test)):
+            yield f"    with {values}", ""
         for step in attempt.steps:
             if step.gherkin or step.hook_id or step.error or step.children:
                 yield from _step_lines(step, "    ")

@@ -38,6 +38,29 @@ CASES = """
         assert one == 1 and one == 2
 
     @case
+    def either():
+        three = 3
+        assert (
+            three == 1
+            or three == 2
+        ), "é"
+
+    @case
+    def neither():
+        two = 2
+        assert not (two == 1 or two == 2)
+
+    @case
+    def as_an_operand():
+        two = 2
+        assert (two == 1) is None
+
+    @case
+    def with_a_default():
+        none = None
+        assert (none or "x or y") == "z" and all(each == 1 for each in ())
+
+    @case
     def equal_sides():
         one = 1
         assert not one == 1
@@ -108,7 +131,15 @@ def test_a_diff_belongs_to_its_exception(project, options):
     assert [sides(each) for each in errors["gathered"].causes] == [("1", "3"), ("2", "3")]
     assert errors["by_unittest"].diff.changes == (Change("[1]", "3", "2"),)
     assert errors["operands_die"].message == "True"
-    for name in ("equal_sides", "after_a_caught_one", "same_line_other_reason"):
+    assert sides(errors["with_a_default"]) == ("'x or y'", "'z'")
+    for name in (
+        "either",
+        "neither",
+        "as_an_operand",
+        "equal_sides",
+        "after_a_caught_one",
+        "same_line_other_reason",
+    ):
         assert errors[name].diff is None
 
 

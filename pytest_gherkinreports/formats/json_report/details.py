@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 from ...model.evidence import Attachment, Diff, Error, Exchange, Statement
+from ...model.rerun import rerun_command
 from ...model.results import Attempt, Match, Step, Test
 from ...model.run import Run
-from ...model.wording import rerun_command
 from ..common import attempt_trace
 from .shapes import (
     AttachmentData,

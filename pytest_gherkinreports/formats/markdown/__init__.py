@@ -9,11 +9,13 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
+from ...model.causes import Cause, DistinctFailure, find_causes
 from ...model.passed_over import label, passed_over
 from ...model.problems import Problem, hook_name, run_problems
 from ...model.results import VERDICTS, Test
 from ...model.run import Run
-from ...model.wording import cut_line, labelled_id
+from ...model.wording import cut_line, labelled_id, row_values
+from ..causes import cause_lines, worth_listing
 from ..common import (
     FAILING_OUTCOMES,
     attempt_class,
@@ -32,6 +34,8 @@ FORMAT_VERSION = 1
 
 _MEMORY_BYTES = 8 << 20
 _SUMMARY_LIMIT = 200
+_MOST_CAUSES = 50
+_MOST_FAILURES = 10  # of one cause
 _GUIDE = (
     "Each line of the index starts with the lines of its entry: for `A-B`, run `sed -n 'A,Bp' FILE`.\n"
     f"`grep -n '^{MARKER}' FILE` lists every part. Text in code spans and fences comes from the tests."
@@ -51,7 +55,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
             listed.append((summary, entry.count("\n") + 1))
             body.write(f"\n{entry}\n".encode())
         others = _others(tests[in_full:]) + _passed_over(run)
-        out.write(_top(run, len(problems), listed, others.count("\n")).encode())
+        out.write(_top(run, len(problems), _causes(run, tests), listed, others.count("\n")).encode())
         body.seek(0)
         shutil.copyfileobj(body, out)
     out.write(others.encode())
@@ -75,9 +79,23 @@ def _summary(test: Test) -> str:
     telling = telling_attempt(test)
     if telling.outcome in FAILING_OUTCOMES:
         facts += [attempt_class(telling), cut_line(attempt_message(telling), _SUMMARY_LIMIT)]
+        facts += filter(None, [cut_line(row_values(test), _SUMMARY_LIMIT)])
     elif telling.reason:
         facts.append(cut_line(telling.reason, _SUMMARY_LIMIT))
     return " ".join((test.verdict, *map(code, facts)))
+
+
+def _causes(run: Run, entries: list[Test]) -> list[str]:
+    """The lines of that part, after a blank one."""
+    if not worth_listing(causes := find_causes(run.tests)):
+        return []
+    numbers = {id(test): number for number, test in enumerate(entries, 1)}
+
+    def first_entry(group: Cause | DistinctFailure) -> str:
+        return f", first t{numbers[id(run.tests[group.tests[0]])]}"
+
+    lines = "\n".join(cause_lines(causes, _MOST_CAUSES, _MOST_FAILURES, code, first_entry))
+    return ["", *part("causes", "causes", ["## Causes", lines]).split("\n")]
 
 
 def _others(tests: list[Test]) -> str:
@@ -90,11 +108,13 @@ def _passed_over(run: Run) -> str:
     return f"\n{part('passed_over', 'passed_over', ['## Passed over', lines])}\n" if lines else ""
 
 
-def _top(run: Run, problems: int, listed: list[tuple[str, int]], lines_of_others: int) -> str:
+def _top(
+    run: Run, problems: int, causes: list[str], listed: list[tuple[str, int]], lines_of_others: int
+) -> str:
     """All that stands above the entries. Its own length depends on no line number in it."""
     counts = ", ".join(f"{number} {verdict}" for verdict, number in run.counts().items() if number)
     heading = f"# Test run {'passed' if run.green else 'failed'}: {counts or 'no tests'}"
-    guide = part("summary", "summary", [heading, *notices(run), _GUIDE]).split("\n")
+    guide = part("summary", "summary", [heading, *notices(run), _GUIDE]).split("\n") + causes
     begin, end = markers("index", "index")
     opening = [begin, "## Index", ""]
 

@@ -6,17 +6,36 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from ...model.evidence import Attachment
+from ...model.explaining import explaining_texts
 from ...model.gherkin import GherkinStep
 from ...model.problems import Problem, hook_name
+from ...model.rerun import rerun_command
 from ...model.results import Attempt, Step, Test
 from ...model.run import Run, RunHook
-from ...model.wording import duration_text, evidence_texts, full_name, location, rerun_command, step_location
-from ..common import attempt_class, attempt_trace, group_name, outline, problem_class, problem_text
+from ...model.wording import (
+    cut,
+    duration_text,
+    evidence_texts,
+    full_name,
+    location,
+    row_values,
+    step_location,
+)
+from ..common import (
+    FAILING_OUTCOMES,
+    attempt_class,
+    attempt_trace,
+    group_name,
+    outline,
+    problem_class,
+    problem_text,
+)
 from ..sidecars import AttachmentFolder
 from .text import code, fenced, one_line, part
 
 _INLINE_BYTES = 4096
 _STATUS_WIDTH = 10
+_EXPLANATION_LIMIT = 4000  # the evidence part has all of it
 
 
 def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolder) -> str:
@@ -27,6 +46,7 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
         ("input", test.label),
         ("feature", group_name(run, test) if test.scenario else ""),
         ("location", location(test)),
+        ("row", row_values(test)),
         ("class", failure_class),
         ("outcome", last.outcome),
         ("reason", last.reason),
@@ -45,7 +65,10 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
         inner = f"{identifier}.{number}"
         heading = f"### Attempt {number} of {len(test.attempts)}: {attempt.outcome}"
         parts = _attempt_parts(run, test, attempt, inner, folder)
-        blocks.append(part("attempt", inner, [heading, *parts], outcome=attempt.outcome))
+        own_class = attempt_class(attempt) if attempt.outcome in FAILING_OUTCOMES else ""
+        own_facts = [f"- class: {code(own_class)}"] if own_class else []
+        own_attributes = {"outcome": attempt.outcome, "class": own_class}
+        blocks.append(part("attempt", inner, [heading, *own_facts, *parts], **own_attributes))
     attributes = {"verdict": test.verdict, "class": failure_class, "node": test.node_id}
     return part("test", identifier, blocks, **attributes)
 
@@ -69,7 +92,11 @@ def _attempt_parts(
     run: Run, test: Test, attempt: Attempt, identifier: str, folder: AttachmentFolder
 ) -> Iterator[str]:
     if trace := attempt_trace(test, attempt):
-        yield part("error", identifier, ["### Error", fenced(trace)])
+        explanations = (
+            f"{code(heading)}:\n{fenced(cut(text, _EXPLANATION_LIMIT))}"
+            for heading, text in explaining_texts(attempt)
+        )
+        yield part("error", identifier, ["### Error", fenced(trace), *explanations])
     if lines := "\n".join(_step_lines(run, test, attempt.steps)):
         yield part("steps", identifier, ["### Steps", fenced(lines)])
     yield from _evidence_part(attempt.steps, identifier, folder)

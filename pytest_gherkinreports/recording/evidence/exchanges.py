@@ -11,7 +11,7 @@ import msgspec
 from ...clock import now
 from ...model.evidence import Exchange
 from ..current import current_recording, current_step
-from .limits import BODY_CHARACTERS, HEADER_CHARACTERS, add_exchange, error_line, head
+from .limits import BODY_CHARACTERS, HEADER_CHARACTERS, add_exchange, both_ends, error_line, head
 
 # JSON can be indented only when it is whole, so more is held than will be shown.
 BYTES_HELD = 1 << 20
@@ -59,7 +59,8 @@ class Transfer:
         self._size += len(data)
 
     def finished(self) -> None:
-        self._update(response_body=body_text(self._held, self._size))
+        failed = (self._exchange.status or 0) >= 400
+        self._update(response_body=body_text(self._held, self._size, keep_end=failed))
         self._held = bytearray()
 
     def _update(self, **fields: object) -> None:
@@ -69,13 +70,14 @@ class Transfer:
                 setattr(self._exchange, name, value)
 
 
-def body_text(data: bytes | bytearray, size: int) -> str:
+def body_text(data: bytes | bytearray, size: int, *, keep_end: bool = False) -> str:
     """`data` is the beginning of a body of `size` bytes."""
     if b"\0" in data:
         return f"[{size:,} bytes of binary data]"
     with suppress(msgspec.DecodeError, RecursionError):
         data = msgspec.json.format(data, indent=2)
-    text = head(data.decode(errors="replace"), BODY_CHARACTERS)
+    shorten = both_ends if keep_end and size <= BYTES_HELD else head
+    text = shorten(data.decode(errors="replace"), BODY_CHARACTERS)
     if size > BYTES_HELD:
         return text.rpartition("\n")[0] + f"\n[… cut: the whole body has {size:,} bytes …]"
     return text

@@ -7,6 +7,7 @@ import threading
 from typing import TypeVar
 
 from ...model.evidence import Exchange, Statement
+from ...model.explaining import gravity
 from ...model.results import Step
 
 EXCHANGES_PER_STEP = 50
@@ -16,7 +17,7 @@ HEADER_CHARACTERS = 4_000  # also of a URL
 SQL_CHARACTERS = 4_000
 LINE_SEARCH = 200  # how far a cut moves back to fall between two lines
 
-Record = TypeVar("Record")
+Record = TypeVar("Record", bound=Exchange | Statement)
 _lock = threading.RLock()
 
 
@@ -31,15 +32,25 @@ def add_statement(step: Step, statement: Statement) -> None:
 
 
 def _append(step: Step, kept: tuple[Record, ...], new: Record, limit: int, noun: str) -> tuple[Record, ...]:
-    """Past the limit the middle gives way, since the last record is the likeliest cause of a failure."""
+    """Past the limit the middle gives way, but for the records that failed: they may explain a failure."""
     if len(kept) < limit:
         return (*kept, new)
     half = limit // 2
-    ending = f" {noun}; only the first {half} and the last {half} are kept."
-    earlier = next((note for note in step.notes if note.endswith(ending)), None)
+    # The last of the middle has just left the tail. Its response has come by now.
+    middle, tail = list(kept[half : -half + 1]), (*kept[-half + 1 :], new)
+    if not gravity(middle[-1]):
+        middle.pop()
+    elif len(middle) > half:
+        del middle[min(range(len(middle)), key=lambda index: gravity(middle[index]))]
+    sign = f" {noun}; only the first {half} and the last {half} are kept"
+    earlier = next((note for note in step.notes if sign in note), None)
     total = int(re.findall(r"\d+", earlier)[0]) if earlier else limit
-    step.notes = (*(note for note in step.notes if note != earlier), f"This step had {total + 1}{ending}")
-    return (*kept[:half], *kept[half + 1 :], new)
+    between = f", and {len(middle)} between them that failed" if middle else ""
+    step.notes = (
+        *(note for note in step.notes if note != earlier),
+        f"This step had {total + 1}{sign}{between}.",
+    )
+    return (*kept[:half], *middle, *tail)
 
 
 def head(text: str, limit: int) -> str:
@@ -49,6 +60,12 @@ def head(text: str, limit: int) -> str:
     line_end = text.rfind("\n", limit - LINE_SEARCH, limit)
     end = line_end if line_end > 0 else limit
     return f"{text[:end]}\n[… {len(text) - end:,} characters cut …]"
+
+
+def both_ends(text: str, limit: int) -> str:
+    """As head(), with the last whole lines too: a server's traceback ends in its reason."""
+    tail = text[-limit // 4 :].partition("\n")[2] if len(text) > limit else ""
+    return head(text[: len(text) - len(tail)], limit - len(tail)) + (tail and f"\n{tail}")
 
 
 def error_line(error: BaseException) -> str:

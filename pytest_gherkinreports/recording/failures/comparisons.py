@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...model.evidence import Diff
 from ...model.wording import without_colour
+from .assertions import requires_its_equalities
 from .diffs import are_equal, diff_of, safe_repr
 from .frames import calls_of, owner_of
 
@@ -58,12 +59,14 @@ class Comparisons:
         entry = calls[-1].entry
         site = id(entry.tb_frame), entry.tb_frame.f_code, entry.tb_lineno
         here = [each for each in self._seen if each.site == site]
+        if not (here and requires_its_equalities(entry.tb_frame.f_code, entry.tb_lasti)):
+            return None
         # One statement may have failed many times, in a loop that caught it.
         named = [each for each in here if all(clue in message for clue in each.clues)]
         if named:
             return next((each.diff for each in reversed(named) if each.diff), None)
         # `assert a + 1 == b` shows the terms of the sum, not the operand.
-        if here and " == " in message and all(each.diff == here[0].diff for each in here):
+        if " == " in message and all(each.diff == here[0].diff for each in here):
             return here[0].diff
         return None
 

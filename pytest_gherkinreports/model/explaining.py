@@ -1,0 +1,39 @@
+"""The evidence that most likely explains a failure. It is often an earlier step's: a When got a 500."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .evidence import Exchange, Statement
+from .results import Attempt, Step
+from .wording import exchange_text, statement_text
+
+
+def gravity(record: Exchange | Statement) -> int:
+    """0 if it went well; 1 for a status that tests often expect; 2 for a fault."""
+    status = (record.status or 0) if isinstance(record, Exchange) else 0
+    return 2 if record.error or status >= 500 else 1 if status >= 400 else 0
+
+
+def explaining_texts(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """(heading, text) of at most one exchange and one statement, from the steps up to the failure."""
+    steps = _until_failure(attempt)
+    if calling := [step for step in steps if step.exchanges]:
+        # A fault in any step, or else the worst of the last step that made a request. The later one wins.
+        candidates = [
+            (step, each)
+            for step in calling
+            for each in step.exchanges
+            if step is calling[-1] or gravity(each) > 1
+        ]
+        step, exchange = max(reversed(candidates), key=lambda pair: gravity(pair[1]))
+        what = "Failed request" if gravity(exchange) else "Last request"
+        yield f"{what}, in {step.title}", exchange_text(exchange)
+    if refused := [(step, each) for step in steps for each in step.statements if each.error]:
+        step, statement = refused[-1]
+        yield f"Refused statement, in {step.title}", statement_text(statement)
+
+
+def _until_failure(attempt: Attempt) -> list[Step]:
+    failed_at = next((index for index, step in enumerate(attempt.steps) if step.failing), -1)
+    return [step for top in attempt.steps[: failed_at + 1] for step in top.walk()]

@@ -1,0 +1,46 @@
+"""The command that runs one test again. It follows from the saved run alone, not from this machine."""
+
+from __future__ import annotations
+
+import ntpath
+import posixpath
+import re
+import shlex
+from contextlib import suppress
+
+from .results import Test
+from .run import Run, Settings
+from .wording import location
+
+# cmd.exe or PowerShell reads these even between double quotes, the only ones that both know.
+_UNQUOTABLE_ON_WINDOWS = re.compile(r'["%$`!“”„]')
+_PLAIN_ON_WINDOWS = re.compile(r"[\w./:-]+")
+
+
+def rerun_command(run: Run, test: Test) -> str:
+    """For the shell and the folder that the run started in; none for another runner's test."""
+    settings = run.settings
+    # A merged run may hold both kinds.
+    if not settings.root or (test.scenario and test.node_id == location(test)):
+        return ""
+    selector = test.selector or test.node_id or "."
+    on_windows = not settings.root.startswith("/")
+    if on_windows and test.scenario and _UNQUOTABLE_ON_WINDOWS.search(selector):
+        selector = f"{test.path}:{test.scenario.own_line}"
+    words = (*settings.config_arguments, _from_start(settings, selector, on_windows))
+    return " ".join(("pytest", *map(_windows_word if on_windows else shlex.quote, words)))
+
+
+def _from_start(settings: Settings, selector: str, on_windows: bool) -> str:
+    path, separator, name = selector.partition("::")
+    if settings.started_in:
+        paths = ntpath if on_windows else posixpath
+        path = paths.join(settings.root, path)
+        with suppress(ValueError):  # It lies on another drive.
+            path = paths.relpath(path, settings.started_in)
+        path = path.replace(paths.sep, "/")
+    return f"{'./' if path.startswith(('-', '@')) else ''}{path}{separator}{name}"
+
+
+def _windows_word(word: str) -> str:
+    return word if _PLAIN_ON_WINDOWS.fullmatch(word) else '"' + word.replace('"', '""') + '"'
