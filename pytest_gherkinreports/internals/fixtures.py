@@ -13,6 +13,8 @@ from _pytest.nodes import Node
 
 __all__ = ["Node"]
 
+ASYNCIO_LOOP_FACTORY = "_asyncio_loop_factory"  # pytest-asyncio's fixture
+
 
 def watch_fixtures(session: pytest.Session, seen: Callable[[str, object, Node | str], None]) -> None:
     """Calls seen(name, function, node or node id) for each fixture there is, and each that comes."""
@@ -97,6 +99,12 @@ def active_values(request: pytest.FixtureRequest) -> dict[str, object]:
 def forget_target_fixture(item: pytest.Item, name: str) -> None:
     """pytest-bdd registers one for good: that leaks, and a retry would see the last attempt's value."""
     item.session._fixturemanager._arg2node2fixturedefs.get(name, {}).pop(item, None)
+
+
+def is_auto_mode(config: pytest.Config, plugin: str) -> bool:
+    """Whether "anyio" or "asyncio" is installed, and takes the async tests that have no mark too."""
+    name = f"{plugin}_mode"
+    return hasattr(config.option, name) and (config.getoption(name) or config.getini(name)) == "auto"
 
 
 def asyncio_runner(request: pytest.FixtureRequest) -> Any:

@@ -1,10 +1,14 @@
-"""asyncio's record of the running event loop."""
+"""Event loops: asyncio's record of the running one, and anyio's."""
 
 from __future__ import annotations
 
 import asyncio
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import pytest
 
 
 @contextmanager
@@ -16,3 +20,13 @@ def no_running_loop() -> Iterator[None]:
         yield
     finally:
         asyncio._set_running_loop(parked)
+
+
+def anyio_runner(request: pytest.FixtureRequest) -> AbstractContextManager[Any] | None:
+    """The runner that anyio's fixtures share, if the test has a backend. It lives while anyone is within."""
+    plugin = sys.modules.get("anyio.pytest_plugin")
+    if not (plugin and "anyio_backend" in request.fixturenames):
+        return None
+    backend = plugin.extract_backend_and_options(request.getfixturevalue("anyio_backend"))
+    runner: AbstractContextManager[Any] = plugin.get_runner(*backend)
+    return runner

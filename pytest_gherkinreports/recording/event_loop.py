@@ -5,23 +5,28 @@ from __future__ import annotations
 import asyncio
 import contextvars
 import inspect
-from collections.abc import Awaitable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, TypeVar
 
 import pytest
 
-from ..internals.fixtures import asyncio_runner
-from ..internals.loops import no_running_loop
+from ..internals.fixtures import asyncio_runner, is_auto_mode
+from ..internals.loops import anyio_runner, no_running_loop
+from .attempt import nested_level
 from .failures.classes import mark_as_input
 
 Result = TypeVar("Result")
+Work = Callable[[], Coroutine[Any, Any, Any]]
+Run = Callable[[Work], Any]
 
 
 class EventLoop:
     def __init__(self, request: pytest.FixtureRequest | None) -> None:
         self._request = request
-        self._runner: asyncio.Runner | None = None
-        self._owned = False
+        self._run: Run | None = None
+        self._held = ExitStack()
         self._busy = False
         self._started: list[asyncio.Future[None]] = []
 
@@ -49,29 +54,55 @@ class EventLoop:
                 if ours := [each for each in started if each.get_loop() is asyncio.get_running_loop()]:
                     await asyncio.wait(ours)
 
-        context = contextvars.copy_context()
         self._busy = True
         try:
             with no_running_loop():
-                return self._get_runner().run(result(), context=context)
+                if self._run is None:
+                    self._run = self._choose_runner()
+                outcome: Result = self._run(result)
+                return outcome
         finally:
             self._busy = False
-            # A context variable that one step sets holds for the next, as it does between plain steps.
-            for variable, value in context.items():
-                variable.set(value)
 
-    def _get_runner(self) -> asyncio.Runner:
-        if self._runner is None and self._request:
-            self._runner = asyncio_runner(self._request)
-        if self._runner is None:
+    def _choose_runner(self) -> Run:
+        """anyio's or pytest-asyncio's, so that their fixtures can be used, or else one of our own."""
+        request = self._request
+        if request and not is_auto_mode(request.config, "asyncio") and (lease := anyio_runner(request)):
+            run = partial(_run_with_anyio, self._held.enter_context(lease))
+        elif request and (runner := asyncio_runner(request)):
+            return partial(_run_with_asyncio, runner)
+        else:
             # With a factory, the runner leaves the thread's default loop alone.
-            self._runner, self._owned = asyncio.Runner(loop_factory=asyncio.new_event_loop), True
-            if self._request:
-                self._request.addfinalizer(self.close)
-        return self._runner
+            own = self._held.enter_context(asyncio.Runner(loop_factory=asyncio.new_event_loop))
+            run = partial(_run_with_asyncio, own)
+        if request:
+            request.addfinalizer(self.close)
+        return run
 
     def close(self) -> None:
-        if self._runner and self._owned:
-            with no_running_loop():
-                self._runner.close()
-        self._runner = None
+        self._run = None
+        with no_running_loop():
+            self._held.close()
+
+
+def _run_with_asyncio(runner: asyncio.Runner, work: Work) -> Any:
+    __tracebackhide__ = True
+    context = contextvars.copy_context()
+    try:
+        return runner.run(work(), context=context)
+    finally:
+        # A context variable that one step sets holds for the next, as it does between plain steps.
+        for variable, value in context.items():
+            variable.set(value)
+
+
+def _run_with_anyio(runner: Any, work: Work) -> Any:
+    """anyio runs everything in one task, which has context variables of its own."""
+    __tracebackhide__ = True
+    level = nested_level.get()
+
+    async def under_the_open_step() -> Any:
+        nested_level.set(level)
+        return await work()
+
+    return runner.run_fixture(under_the_open_step, {})
