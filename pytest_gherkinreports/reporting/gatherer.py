@@ -110,6 +110,8 @@ class Gatherer:
         else:
             self.workers.ended(record)
             self._last_finished = record.node_id
+            if self._targets.any:
+                self._termination.install()  # An event loop that took SIGTERM leaves the default behind.
         self.run.add_attempt(record)
         self._outputs.stream(lambda writer: writer.attempt(record))
         if self.on_attempt:

@@ -143,3 +143,22 @@ def test_a_module_of_the_users_may_have_a_clients_name(project):
     result = project.run("--gherkin-evidence", subprocess=True)
     result.assert_outcomes(passed=1)
     result.stderr.fnmatch_lines(["WARNING: --gherkin-evidence could not record httpx: AttributeError*"])
+
+
+@pytest.mark.skipif(not hasattr(os, "pread"), reason="needs os.pread")
+def test_output_stays_whole_while_another_process_writes_it(project):
+    project.write(
+        "test_server.py",
+        """
+        import subprocess, sys, time
+        from pytest_gherkinreports import substep
+
+        def test_server():
+            with subprocess.Popen([sys.executable, "-uc", "for n in range(30_000): print(n)"]) as server:
+                while server.poll() is None:
+                    with substep("poll"):
+                        time.sleep(0.0001)
+        """,
+    )
+    result = project.run("--gherkin-junit=r.xml", "-rP", subprocess=True)
+    assert [line for line in result.outlines if line.isdigit()] == list(map(str, range(30_000)))

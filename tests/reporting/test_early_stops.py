@@ -91,6 +91,14 @@ def test_a_sigterm_handler_of_the_users_is_respected(project, when):
 
 
 @posix
+def test_sigterm_is_still_handled_after_a_test_has_reset_its_handler(project):
+    reset = "def pytest_runtest_teardown(): signal.signal(signal.SIGTERM, signal.SIG_DFL)"
+    write_suite(project, "hang", f"\n    import signal\n    {reset}")
+    assert signalled(project, signal.SIGTERM) == -signal.SIGTERM
+    assert read_reports(project, red=True).junit_result("First") == "passed"
+
+
+@posix
 def test_a_forked_child_that_is_terminated_writes_no_report(project):
     child = """
     @step("fork")
