@@ -7,6 +7,7 @@ from .internals.assertions import exempt_from_rewriting
 
 if TYPE_CHECKING:
     from .collection.calling import call
+    from .load.naming import endpoint
     from .recording.attachments import attach
     from .recording.browser.screenshots import screenshot
     from .recording.masking.masker import mask
@@ -25,6 +26,7 @@ __all__ = [
     "before_all",
     "before_scenario",
     "call",
+    "endpoint",
     "expression",
     "given",
     "mask",
@@ -45,6 +47,7 @@ _MODULES = {
     "before_all": ".steps.hooks",
     "before_scenario": ".steps.hooks",
     "call": ".collection.calling",
+    "endpoint": ".load.naming",
     "expression": ".steps.expressions",
     "given": ".steps.decorators",
     "mask": ".recording.masking.masker",

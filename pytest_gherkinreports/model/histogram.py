@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -56,13 +55,11 @@ class Histogram(Value, frozen=True):
 
     def percentile(self, percent: float) -> int:
         """The least duration that this share of them does not exceed. It is 0 if there are none."""
-        rank = math.ceil(Fraction(str(percent)) * self.count / 100)
-        if rank < self.count:
-            for key, count in self._counts():
-                rank -= count
-                if rank <= 0:
-                    return min(int(_mapping().value(key)), self.max)
-        return self.max
+        rank = -(-round(percent * 1000) * self.count // 100_000)  # rounded up, in whole numbers
+        if rank >= self.count:
+            return self.max
+        place = bisect_left(list(accumulate(self.bins[1::2])), rank)
+        return min(int(_mapping().value(sum(self.bins[: 2 * place + 1 : 2]))), self.max)
 
     def _counts(self) -> Iterator[tuple[int, int]]:
         return zip(accumulate(self.bins[::2]), self.bins[1::2], strict=True)

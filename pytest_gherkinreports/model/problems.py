@@ -6,8 +6,11 @@ from collections.abc import Iterable
 
 from .evidence import Error
 from .gherkin import Data
+from .load import Load
+from .load_wording import finding_text
 from .results import Step, Test, failures_of
 from .run import Run, RunHook
+from .thresholds import judge
 
 
 class Problem(Data):
@@ -24,6 +27,7 @@ def run_problems(run: Run, shown: Iterable[Test] | None = None) -> list[Problem]
         for hook in run.run_hooks
         for failure in list(failures_of(hook.step))[:1]
     ]
+    problems += load_problems(run.load) if run.load else []
     ending = run.ending
     if ending.stopped:
         problems.append(Problem("Run interrupted", why_incomplete(run), ending.error))
@@ -31,6 +35,15 @@ def run_problems(run: Run, shown: Iterable[Test] | None = None) -> list[Problem]
     if not run.green and not problems and (ending.error or not shows_failure):
         problems.append(Problem("Run failed", _why_red(run), ending.error))
     return problems
+
+
+def load_problems(load: Load) -> list[Problem]:
+    broken = [each for each in judge(load) if not each.passed]
+    return [Problem("Load failed", fault.message, fault.error) for fault in load.faults] + [
+        Problem(f"Threshold {expression}", f"The threshold {expression} was broken: {finding_text(each)}.")
+        for each in broken
+        for expression in [each.threshold.expression]
+    ]
 
 
 def why_incomplete(run: Run) -> str:

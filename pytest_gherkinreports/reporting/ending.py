@@ -6,6 +6,7 @@ import pytest
 
 from ..clock import now
 from ..model.evidence import Error
+from ..model.problems import load_problems
 from ..model.run import Ending, Run
 
 _MEANINGS = {
@@ -36,9 +37,11 @@ def ending_of(run: Run, status: int | None, cause: str, error: Error | None, las
     ending = Ending(now(), status == 0, status, error=error)
     if cause:
         where = f" in {', '.join(running)}" if running else last_finished and f" after {last_finished}"
+        where = " under load" if run.load and run.load.elapsed else where
         ending.stopped = f"The run was interrupted{where}: {cause.rstrip('.')}."
     elif status:
         has_failures = any(test.red for test in run.tests) or any(hook.step.failing for hook in run.run_hooks)
+        has_failures = has_failures or bool(run.load and load_problems(run.load))
         meaning = "" if status == 1 and has_failures else _MEANINGS.get(status, "")
         ending.reason = f"pytest exited with status {status}{meaning and f': {meaning}'}."
     return ending

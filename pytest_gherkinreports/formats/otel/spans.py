@@ -8,14 +8,16 @@ from opentelemetry.context import Context
 from opentelemetry.trace import Span, StatusCode, Tracer, set_span_in_context
 
 from ...model.evidence import Error
+from ...model.load import Load
 from ...model.passed_over import passed_over
-from ...model.problems import run_problems
+from ...model.problems import load_problems, run_problems
 from ...model.results import Attempt, Step, Test, failures_of
 from ...model.run import Run
 from ...model.wording import cut, error_text, failure_message, full_name
 from ..common import by_file, group_name
+from .load import load_attributes, row_attributes
 
-Attributes = Mapping[str, str | int | bool | Sequence[str] | None]
+Attributes = Mapping[str, str | int | float | bool | Sequence[str] | None]
 
 _LONGEST_TEXT = 8000
 _RESULTS = {"passed": "pass", "xpassed": "pass", "failed": "fail", "error": "fail", "interrupted": "fail"}
@@ -44,10 +46,25 @@ def record_run(tracer: Tracer, run: Run, parent: Context) -> None:
         _record_step(tracer, inside, hook.step, "")
     for tests in by_file(run.tests).values():
         _record_file(tracer, inside, group_name(run, tests[0]), tests)
+    if run.load:
+        _record_load(tracer, inside, run.load)
     if not run.green:
         messages = [problem.message for problem in run_problems(run, shown=())]
         span.set_status(StatusCode.ERROR, cut(" ".join(messages), _LONGEST_TEXT))
     _end(span, run.start + run.duration, run.ending.error)
+
+
+def _record_load(tracer: Tracer, parent: Context, load: Load) -> None:
+    start, end = load.setup.start, load.setup.start + load.elapsed
+    span = _start(tracer, parent, "load", start, load_attributes(load))
+    for row in (row for row in load.rows if row.kind == "endpoint"):
+        endpoint = _start(
+            tracer, set_span_in_context(span, parent), row.name, start, row_attributes(load, row)
+        )
+        endpoint.end(end)
+    if problems := load_problems(load):
+        span.set_status(StatusCode.ERROR, cut(" ".join(each.message for each in problems), _LONGEST_TEXT))
+    span.end(end)
 
 
 def _record_file(tracer: Tracer, parent: Context, name: str, tests: list[Test]) -> None:

@@ -1,0 +1,112 @@
+"""A load in words and tables, so that the console and every report say the same."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .histogram import Histogram
+from .load import SECOND, Load, Row, Starts
+from .thresholds import Judgement
+
+PERCENTILES = (50, 90, 95, 99)
+_COUNTED = {"failed": "failed", "late": "started late", "missed": "missed"}
+
+
+class Table(NamedTuple):
+    """The first column is text, and the others are figures."""
+
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+
+
+def latency_text(nanoseconds: float) -> str:
+    """Three digits, which is what a histogram knows."""
+    milliseconds = nanoseconds / 1e6
+    return f"{_figure(milliseconds)} ms" if milliseconds < 999.5 else f"{_figure(milliseconds / 1000)} s"
+
+
+def _figure(number: float) -> str:
+    return f"{number:,.{2 if number < 9.995 else 1 if number < 99.95 else 0}f}"
+
+
+def rate_text(rate: float) -> str:
+    return f"{rate * 60:.3g}/m" if 0 < rate < 0.1 else f"{rate:.3g}/s" if rate < 999.5 else f"{rate:,.0f}/s"
+
+
+def span_text(nanoseconds: int) -> str:
+    seconds = nanoseconds / SECOND
+    return f"{seconds / 60:g} min" if seconds >= 120 and not seconds % 60 else f"{round(seconds, 3):g} s"
+
+
+def shape_text(load: Load) -> str:
+    shape = load.shape
+    users = f"{shape.users:,} user{'s' * (shape.users != 1)}" if shape.users else ""
+    parts = [f"{rate_text(shape.rate) if shape.rate else users} for {span_text(shape.duration)}"]
+    if shape.rate and users:
+        parts.append(f"by at most {users}")
+    if shape.ramp:
+        parts.append(f"rising over {span_text(shape.ramp)}")
+    if load.setup.generators > 1:
+        parts.append(f"from {load.setup.generators} processes")
+    return ", ".join(parts)
+
+
+def starts_text(starts: Starts) -> str:
+    return f"{starts.due:,} due: {starts.on_time:,} on time, {starts.late:,} late, {starts.missed:,} missed"
+
+
+def value_text(judgement: Judgement) -> str:
+    value, unit = judgement.value, judgement.threshold.unit
+    if value is None:
+        return "no data"
+    return latency_text(value * 1e6) if unit == "ms" else f"{value:.3g}%" if unit else f"{value:,.0f}"
+
+
+def finding_text(judgement: Judgement) -> str:
+    """What was measured for a threshold, and of what."""
+    threshold, value = judgement.threshold, value_text(judgement)
+    of = f" in {judgement.name}" if judgement.name else ""
+    if judgement.value is None:
+        return f"no data for {judgement.name or 'any scenario'}"
+    if threshold.unit == "ms":
+        return f"{'scheduled ' * judgement.scheduled}{threshold.metric} was {value}{of}"
+    allow = f"; a threshold such as {threshold.metric}<1% allows some" if judgement.implied else ""
+    return f"{value} {_COUNTED[threshold.metric]}{of}{allow}"
+
+
+def latency_tables(load: Load) -> list[Table]:
+    """One for each kind of row, and then those of scheduled latency, which is never mixed with the other."""
+    rows, percentiles = load.rows, (*(f"p{each}" for each in PERCENTILES), "max")
+    tables = [
+        Table(
+            (kind.capitalize(), "count", "rate", "failed", *percentiles),
+            [_latency_row(load, row) for row in rows if row.kind == kind],
+        )
+        for kind in dict.fromkeys(row.kind for row in rows)
+    ]
+    if scheduled := [row for row in rows if row.scheduled.count or (row.starts.due and load.shape.rate)]:
+        header = ("Scheduled latency", "due", "late", "missed", *percentiles)
+        tables.append(Table(header, list(map(_scheduled_row, scheduled))))
+    return tables
+
+
+def _latency_row(load: Load, row: Row) -> tuple[str, ...]:
+    return (
+        row.name,
+        f"{row.count:,}",
+        rate_text(load.rate_of(row)),
+        f"{row.failed:,}",
+        *_spread(row.latency),
+    )
+
+
+def _scheduled_row(row: Row) -> tuple[str, ...]:
+    starts = row.starts
+    counts = (f"{each:,}" if starts.due else "" for each in (starts.due, starts.late, starts.missed))
+    return (row.name, *counts, *_spread(row.scheduled))
+
+
+def _spread(histogram: Histogram) -> list[str]:
+    return [
+        latency_text(histogram.percentile(each)) if histogram.count else "-" for each in (*PERCENTILES, 100)
+    ]
