@@ -6,7 +6,7 @@ import sys
 from collections.abc import Generator
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -16,6 +16,9 @@ from .options import add_options, read_options
 from .parsing.selectors import is_feature_file, split_selector
 from .reporting.targets import claim_at_load, claim_targets
 from .wiring import WIRING, Wiring
+
+if TYPE_CHECKING:
+    from .recording.running_scenario import GherkinScenario
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -69,6 +72,14 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session: pytest.Session) -> None:
     session.config.stash[WIRING].collected(session)
+
+
+@pytest.fixture
+def gherkin_scenario() -> GherkinScenario | None:
+    """The running scenario: its name, tags, row, status, error and step. In a plain test it is None."""
+    from .recording.running_scenario import running_scenario
+
+    return running_scenario()
 
 
 def pytest_unconfigure() -> None:

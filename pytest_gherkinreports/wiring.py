@@ -51,6 +51,10 @@ class Wiring:
             from .steps.retries import Retries
 
             self._register(Retries(self.config))
+        if getattr(option, "trace", False):
+            from .steps.tracing import StepTracing
+
+            self._register(StepTracing())
 
     def start(self, session: pytest.Session) -> None:
         self.session = session

@@ -6,6 +6,7 @@ import importlib
 import inspect
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from types import MethodType, TracebackType
 
@@ -78,16 +79,29 @@ def _is_generator(entry: TracebackType) -> bool:
     return bool(entry.tb_frame.f_code.co_flags & inspect.CO_GENERATOR)
 
 
-def lead_with(report: pytest.TestReport, places: list[tuple[str, int, str, str]]) -> None:
-    """Starts a failure's traceback with lines of feature files: (path, line, what it is in, text)."""
+def lead_with(
+    report: pytest.TestReport, places: list[tuple[str, int, str, str]], notes: Sequence[str]
+) -> None:
+    """Starts a failure's traceback with lines of feature files: (path, line, what it is in, text).
+
+    `notes` are the exception's, which pytest leaves out for a missing fixture.
+    """
     entries = [
-        ReprEntry([f"    {text}"], None, None, ReprFileLocation(path, line, f"in {within}"), "short")
+        ReprEntry(
+            [f"    {each}" for each in text.split("\n")],
+            None,
+            None,
+            ReprFileLocation(path, line, f"in {within}"),
+            "short",
+        )
         for path, line, within, text in places
     ]
     path, line, *_ = places[-1]
     failure = report.longrepr
     if isinstance(failure, FixtureLookupErrorRepr):
         message = _STEP_FIXTURES.sub("", failure.errorstring).strip()
+        headline, _, available = message.partition("\n")
+        message = "\n".join(filter(None, (headline, *(f" {note}" for note in notes), available)))
         entries.append(ReprEntry([f"E   {each}" for each in message.splitlines()], None, None, None, "long"))
         report.longrepr = ReprExceptionInfo(
             reprtraceback=ReprTraceback(entries, None, "long"),

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 import pytest
 
 from ..model.gherkin import Feature, Pickle, Scenario
-from ..model.results import Attempt, Step
+from ..model.results import FAILING_STATUSES, Attempt, Step
 from ..model.wording import cut
 from .attempt import OUTPUT_LIMIT, Recording, Tools
 from .browser.screenshots import attach_playwright_artifacts
 from .current import current_recording, note_fault
+from .missing_fixtures import advise
 from .nesting import adopt
 from .verdict import agree, close_gaps, error_from_text, has_failed, outcome_of, skip_reason
 
@@ -37,6 +38,7 @@ PLANNED = pytest.StashKey[Planned]()
 class TestRecording(Recording):
     __test__ = False
     item: pytest.Item
+    number = 1  # among the test's attempts
 
     def __init__(self, tools: Tools, item: pytest.Item) -> None:
         self.phases = {"setup": Step("setup"), "call": Step("call"), "teardown": Step("teardown")}
@@ -84,6 +86,26 @@ class TestRecording(Recording):
         """Takes our own work out of pytest's figure for the phase, which --durations shows."""
         if not self.in_phase:
             call.duration = max(0, call.duration - (self.uncounted - self._uncounted_before_phase) / 1e9)
+
+    def blame(self, step: Step, exception: BaseException, default_class: str = "") -> None:
+        if self.plan and isinstance(exception, pytest.FixtureLookupError) and not self.knows(exception):
+            advise(exception)
+        super().blame(step, exception, default_class)
+
+    def status_so_far(self) -> Literal["passed", "failed", "skipped", "xfailed"]:
+        """pytest's verdict once it has one, and until then that of the steps."""
+        outcome, _ = outcome_of(self.reports, bool(self._with_failed_subtests))
+        statuses = [outcome] if outcome else [step.status for step, _ in self._raised_by_outermost()]
+        if any(each == "error" or each in FAILING_STATUSES for each in statuses):
+            return "failed"
+        return "xfailed" if "xfailed" in statuses else "skipped" if "skipped" in statuses else "passed"
+
+    def first_failure(self) -> BaseException | None:
+        return next((raised for step, raised in self._raised_by_outermost() if step.failing), None)
+
+    def _raised_by_outermost(self) -> list[tuple[Step, BaseException]]:
+        outermost = set(map(id, (*self.phases.values(), *self.scenario_steps)))
+        return [each for each in self._raised if id(each[0]) in outermost]
 
     def made(self, report: pytest.TestReport, exception: BaseException | None) -> None:
         """pytest has made a report. Plugins may still change it."""

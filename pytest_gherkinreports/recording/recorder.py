@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Generator, Iterable
 from contextlib import suppress
 
@@ -10,7 +11,6 @@ import pytest
 
 from ..forks import disown_in_children
 from ..internals.fixtures import hand_over_request
-from ..internals.tracebacks import lead_with
 from ..model.gherkin import Feature
 from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
@@ -21,6 +21,7 @@ from .attempt import Tools
 from .collection import CollectionRecorder
 from .current import enter, leave, open_recordings
 from .failures.errors import ErrorDescriber
+from .feature_lines import show_feature_lines
 from .masking.masker import Masker
 from .phases import PLANNED, TestRecording
 from .salvage import Unmaskable, anonymous, masked, without_evidence
@@ -45,7 +46,7 @@ class Recorder:
         self._outlet = outlet
         self._items: list[pytest.Item] = []
         self._order: dict[pytest.Item, int] = {}
-        self._began: set[pytest.Item] = set()
+        self._began = Counter[pytest.Item]()  # attempts
         self._features: dict[str, bool] = {}  # by uri: whether it could be sent
         self._item: pytest.Item | None = None
         self._recording: TestRecording | None = None
@@ -148,7 +149,7 @@ class Recorder:
             recording.made(report, exception)
             if recording.scenario:
                 if report.failed and exception is not None:
-                    lead_with(report, _feature_lines(recording, exception, self._config))
+                    show_feature_lines(report, recording, exception)
                 if self._pretty:
                     report.__dict__["is_gherkin_scenario"] = True
         return report
@@ -194,7 +195,8 @@ class Recorder:
     def _begin(self, item: pytest.Item) -> TestRecording:
         recording = self._recording = TestRecording(self.tools, item)
         enter(recording)
-        self._began.add(item)
+        self._began[item] += 1
+        recording.number = self._began[item]
         if self._outlet.remote:
             blank = Attempt("interrupted", recording.start, 0, recording.steps(), self.worker)
             self._outlet.send(Started(self._masked_test(recording, blank)))
@@ -258,19 +260,3 @@ def _phase(recording: TestRecording | None, name: str) -> Generator[None]:
         return (yield)
     finally:
         recording.end_phase(name)
-
-
-def _feature_lines(
-    recording: TestRecording, exception: BaseException, config: pytest.Config
-) -> list[tuple[str, int, str, str]]:
-    """The Gherkin steps that an exception rose through, or else the scenario's own line."""
-    scenario = recording.scenario
-    assert scenario is not None
-    places = [
-        (step.uri or scenario.uri, step.gherkin.line, "step", step.title)
-        for step in recording.steps_that_raised(exception)
-        if step.gherkin
-    ]
-    heading = (scenario.uri, scenario.own_line, "scenario", f"{scenario.keyword}: {scenario.name}")
-    start = config.invocation_params.dir
-    return [(relative(config.rootpath / uri, start), *rest) for uri, *rest in places or [heading]]  # type: ignore[misc]

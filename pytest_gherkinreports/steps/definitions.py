@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Container
 from functools import cached_property, partial
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from pytest_bdd import parsers
@@ -108,12 +109,17 @@ class StepDefinition:
 
 
 def source_of(function: Callable[..., object]) -> tuple[str, int]:
-    """The file and first line of a function, through decorators and partial()."""
+    """The file and first line of a function."""
+    code = code_of(function)
+    return (code.co_filename, code.co_firstlineno) if code else ("<built-in>", 1)
+
+
+def code_of(function: Callable[..., object]) -> CodeType | None:
+    """Through decorators and partial()."""
     target: Any = inspect.unwrap(function)
     while isinstance(target, partial):
         target = inspect.unwrap(target.func)
-    code = getattr(target, "__code__", None) or getattr(type(target).__call__, "__code__", None)
-    return (code.co_filename, code.co_firstlineno) if code else ("<built-in>", 1)
+    return getattr(target, "__code__", None) or getattr(type(target).__call__, "__code__", None)
 
 
 def stable_id(*parts: object) -> str:
