@@ -13,13 +13,16 @@ if TYPE_CHECKING:
     from .recording.masking.masker import mask
     from .recording.nesting import substep
     from .recording.outcomes import pending
+    from .recording.running_scenario import GherkinScenario
     from .steps.decorators import given, step, then, when
     from .steps.expressions import expression, parameter_type
     from .steps.hooks import after_all, after_scenario, before_all, before_scenario
+    from .steps.tables import records
 
 exempt_from_rewriting(__name__)
 
 __all__ = [
+    "GherkinScenario",
     "after_all",
     "after_scenario",
     "attach",
@@ -32,6 +35,7 @@ __all__ = [
     "mask",
     "parameter_type",
     "pending",
+    "records",
     "screenshot",
     "step",
     "substep",
@@ -41,6 +45,7 @@ __all__ = [
 
 # Every pytest run imports this package, so a name loads its module only when it is used.
 _MODULES = {
+    "GherkinScenario": ".recording.running_scenario",
     "after_all": ".steps.hooks",
     "after_scenario": ".steps.hooks",
     "attach": ".recording.attachments",
@@ -53,6 +58,7 @@ _MODULES = {
     "mask": ".recording.masking.masker",
     "parameter_type": ".steps.expressions",
     "pending": ".recording.outcomes",
+    "records": ".steps.tables",
     "screenshot": ".recording.browser.screenshots",
     "step": ".steps.decorators",
     "substep": ".recording.nesting",

@@ -1,0 +1,124 @@
+"""records(): the rows of a data table, by its header."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import types
+import typing
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar, overload
+
+import msgspec
+
+from ..recording.failures.classes import mark_as_input
+
+Record = TypeVar("Record")
+Table = Sequence[Sequence[str]]
+
+__tracebackhide__ = True
+_BOOLEANS = {"yes": "true", "no": "false"}
+
+
+class TableError(ValueError):
+    """A data table does not fit what a step wants of it."""
+
+
+class _Field(NamedTuple):
+    annotation: Any
+    is_required: bool
+
+
+@overload
+def records(datatable: Table) -> list[dict[str, str]]: ...
+@overload
+def records(datatable: Table, record_type: Callable[..., Record]) -> list[Record]: ...
+def records(datatable: Table, record_type: Callable[..., Any] | None = None) -> list[Any]:
+    """One dict for each row below the header, or one `record_type`, converted by its annotations."""
+    header, *rows = datatable
+    if repeated := next((name for name in header if header.count(name) > 1), None):
+        raise _refusal(f"The table has two columns named {repeated!r}")
+    if record_type is None:
+        return [dict(zip(header, row, strict=True)) for row in rows]
+    fields = _fields(record_type)
+    names = _field_names(header, fields, _name_of(record_type))
+    made = []
+    for number, row in enumerate(rows, 1):
+        where = f"row {number} (| {' | '.join(row)} |)"
+        values = {}
+        for column, name, cell in zip(header, names, row, strict=True):
+            annotation, is_required = fields[name]
+            if cell or is_required or annotation is str:
+                try:
+                    values[name] = _converted(cell, annotation, record_type)
+                except (ValueError, TypeError, ArithmeticError) as error:
+                    message = f"{cell!r} is no {_name_of(annotation)}: {error}"
+                    raise _refusal(f"In {where}, column {column!r}: {message}") from None
+        try:
+            made.append(record_type(**values))
+        except ValueError as error:
+            raise _refusal(f"{_name_of(record_type)} refuses {where}: {error}") from error
+    return made
+
+
+@lru_cache(maxsize=128)
+def _fields(record_type: Any) -> dict[str, _Field]:
+    if typing.is_typeddict(record_type):
+        hints = typing.get_type_hints(record_type)
+        return {name: _Field(hint, name in record_type.__required_keys__) for name, hint in hints.items()}
+    fields = {}
+    for name, each in inspect.signature(record_type).parameters.items():
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+            annotation = str if each.annotation is each.empty else each.annotation
+            if isinstance(annotation, str | typing.ForwardRef):
+                hints = typing.get_type_hints(record_type)
+                annotation = hints.get(name) or typing.get_type_hints(record_type.__init__)[name]
+            fields[name] = _Field(annotation, each.default is each.empty)
+    return fields
+
+
+def _field_names(header: Sequence[str], fields: dict[str, _Field], type_name: str) -> list[str]:
+    """The column "Unit price" fills unit_price."""
+    names = [each if each in fields else re.sub(r"\W+", "_", each.lower()).strip("_") for each in header]
+    for column, name in zip(header, names, strict=True):
+        if name not in fields:
+            raise _refusal(f"{type_name} has no field for the column {column!r}; it has {', '.join(fields)}")
+        if names.count(name) > 1:
+            raise _refusal(f"The table has two columns for {type_name}.{name}")
+    if missing := [name for name, field in fields.items() if field.is_required and name not in names]:
+        raise _refusal(f"The table has no column for {type_name}.{missing[0]}")
+    return names
+
+
+def _converted(cell: str, annotation: Any, record_type: object) -> object:
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    choices = typing.get_args(annotation) if is_union else (annotation,)
+    if types.NoneType in choices and not cell:
+        return None
+    if hasattr(record_type, "model_validate"):  # pydantic converts for itself, and knows more types.
+        return cell
+    *earlier, last = (each for each in choices if each is not types.NoneType)
+    for choice in earlier:
+        try:
+            return _as(cell, choice)
+        except (ValueError, TypeError, ArithmeticError):
+            continue
+    return _as(cell, last)
+
+
+def _as(cell: str, annotation: Any) -> object:
+    if annotation in (int, float):  # msgspec reads numbers as JSON does, which has no 007 or .5.
+        return annotation(cell)
+    text = _BOOLEANS.get(cell.lower(), cell) if annotation is bool else cell
+    return msgspec.convert(text, annotation, strict=False, dec_hook=lambda custom, value: custom(value))
+
+
+def _name_of(kind: object) -> str:
+    return kind.__name__ if isinstance(kind, type | types.FunctionType) else str(kind)
+
+
+def _refusal(message: str) -> TableError:
+    error = TableError(message)
+    mark_as_input(error)
+    return error
