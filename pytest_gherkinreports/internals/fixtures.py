@@ -13,6 +13,8 @@ from _pytest.nodes import Node
 
 __all__ = ["Node"]
 
+Finalizer = Callable[[], object]
+
 ASYNCIO_LOOP_FACTORY = "_asyncio_loop_factory"  # pytest-asyncio's fixture
 
 
@@ -94,6 +96,16 @@ def active_values(request: pytest.FixtureRequest) -> dict[str, object]:
     """The fixtures that a test has got so far, oldest first."""
     results = {name: each.cached_result for name, each in request._fixture_defs.items()}
     return {name: result[0] for name, result in results.items() if result is not None}
+
+
+def wrap_due_finalizers(
+    item: pytest.Item, following: pytest.Item | None, wrap: Callable[[Finalizer], Finalizer]
+) -> None:
+    """Those that the item's teardown is about to run: one for each fixture, and any of the test's own."""
+    staying = following.listchain() if following else ()
+    for node, (finalizers, _) in item.session._setupstate.stack.items():
+        if node not in staying:
+            finalizers[:] = map(wrap, finalizers)
 
 
 def forget_target_fixture(item: pytest.Item, name: str) -> None:

@@ -36,7 +36,9 @@ _PACKAGES = [
 _MACHINERY = (*(f"{folder}{os.sep}" for folder in _PACKAGES), "<frozen importlib")
 _PLUGGY = f"{pluggy.__path__[0]}{os.sep}"
 # These are known by name, since they need not be installed.
-_ASYNC_MACHINERY = frozenset({"anyio", "outcome", "pytest_asyncio", "trio"})
+_OTHER_MACHINERY = frozenset(
+    {"anyio", "outcome", "pytest_asyncio", "pytest_playwright", "pytest_playwright_asyncio", "trio"}
+)
 _STEP_FIXTURES = re.compile(
     rf"{STEP_FIXTURE_PREFIX}_.*?(?:, (?=\w+(?:, |$))|$)|gherkin_hook_\d+, ", re.MULTILINE
 )
@@ -69,7 +71,7 @@ def _beyond_machinery(entry: TracebackType | None) -> list[TracebackType]:
             hook_began = len(kept)
         elif frame.f_code.co_filename.startswith(_MACHINERY):
             hook_began = None
-        elif str(frame.f_globals.get("__name__")).partition(".")[0] not in _ASYNC_MACHINERY:
+        elif str(frame.f_globals.get("__name__")).partition(".")[0] not in _OTHER_MACHINERY:
             kept.append(entry)
         entry = entry.tb_next
     return kept

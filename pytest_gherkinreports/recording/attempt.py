@@ -19,6 +19,7 @@ from ..model.evidence import Error
 from ..model.results import Step
 from ..model.wording import cut, without_colour
 from .browser.screenshots import capture_failure
+from .browser.soft_assertions import SoftFailure, fail_softly
 from .current import note_fault
 from .failures.errors import ErrorDescriber
 from .masking.masker import Masker
@@ -67,6 +68,7 @@ class Recording:
         self.open_step = first
         self.start = first.start = now()
         self.nested_steps = 0
+        self.soft_failures: list[SoftFailure] = []
         self.uncounted = 0  # how far the attempt's clock is behind the real one
         self._thread = get_ident()
         self._tap: OutputTap | None = None
@@ -124,6 +126,8 @@ class Recording:
             self.blame(step, exception)
         if step.children:
             self._excuse_caught(step, exception)
+        if self.soft_failures:
+            fail_softly(self, step)
         self.take_output(step)
 
     def blame(self, step: Step, exception: BaseException, default_class: str = "") -> None:
@@ -138,7 +142,7 @@ class Recording:
             step.error = Error(type(exception).__name__, "", default_class)
             with self.own_work(step, "The error"):
                 step.error = self.tools.describer.describe(exception, default_class=default_class)
-                shows_page = step.status == "failed" and step.kind not in ("setup", "teardown")
+                shows_page = step.status == "failed" and step.kind != "teardown"  # See BrowserWatcher.
                 if shows_page and self.tools.has_reports and not _ends_run(exception):
                     capture_failure(step)
         self.remember(step, exception)

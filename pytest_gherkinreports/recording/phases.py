@@ -12,6 +12,7 @@ from ..model.results import FAILING_STATUSES, Attempt, Step
 from ..model.wording import cut
 from .attempt import OUTPUT_LIMIT, Recording, Tools
 from .browser.screenshots import attach_playwright_artifacts
+from .browser.soft_assertions import recognise_soft_failures
 from .current import current_recording, note_fault
 from .missing_fixtures import advise
 from .nesting import adopt
@@ -113,6 +114,8 @@ class TestRecording(Recording):
             self._subtest_exception = exception
             return
         self.reports[report.when] = report
+        if exception is not None and self.soft_failures:
+            recognise_soft_failures(self, exception)
         if exception is not None and not self.knows(exception):
             self.blame(self.phases[report.when], exception)
 

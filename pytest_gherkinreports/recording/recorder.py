@@ -18,6 +18,7 @@ from ..model.run import RunHook
 from ..options import Options
 from ..parsing.positions import selector_of
 from .attempt import Tools
+from .browser.watcher import BrowserWatcher
 from .collection import CollectionRecorder
 from .current import enter, leave, open_recordings
 from .failures.errors import ErrorDescriber
@@ -51,6 +52,7 @@ class Recorder:
         self._item: pytest.Item | None = None
         self._recording: TestRecording | None = None
         config.pluginmanager.register(ThreadTimers())
+        config.pluginmanager.register(BrowserWatcher())
         disown_in_children(self)
 
     def disown(self) -> None:

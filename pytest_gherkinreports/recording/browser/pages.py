@@ -42,6 +42,10 @@ def find_pages(fixture_values: list[object]) -> list[Page]:
     return [page for page in pages if page.api == "selenium" or not page.handle.is_closed()] or pages[:1]
 
 
+def is_browser_imported() -> bool:
+    return "playwright" in sys.modules or "selenium" in sys.modules
+
+
 def _browser_classes() -> dict[type, tuple[Api, str]]:
     """A library that was never imported has no page open."""
     classes: dict[type, tuple[Api, str]] = {}

@@ -40,10 +40,13 @@ def screenshot(name: str | None = None) -> Awaitable[None]:
     return _Taken()
 
 
-def capture_failure(step: Step) -> None:
-    """Adds what each open page shows to a step that has just failed. Never raises."""
+def capture_failure(step: Step, values: list[object] | None = None) -> None:
+    """Adds what each open page shows to a step that has just failed. Never raises.
+
+    The pages are sought in `values`, by default those of the test's fixtures.
+    """
     with suppress(Exception):
-        pages = find_pages(fixture_values())
+        pages = find_pages(fixture_values() if values is None else values)
         for number, page in enumerate(pages[:PAGES_PER_FAILURE], 1):
             name = "Screenshot at failure" + (f" (page {number})" if number > 1 else "")
             _capture(step, page, name, of_failure=True)

@@ -27,8 +27,8 @@ _PLACES_REMEMBERED = 4096
 Owner = Literal["user", "library", "runner", "ours"]
 
 _OUR_PACKAGE = __name__.partition(".")[0]
-# These wrap HTTP and SQL clients and only pass calls on, so what rises from them is the client's.
-_RECORDERS = f"{_OUR_PACKAGE}.recording.evidence."
+# These wrap clients and finalizers, and only pass calls on: what rises from them is not theirs.
+_RECORDERS = (f"{_OUR_PACKAGE}.recording.evidence.", f"{_OUR_PACKAGE}.recording.browser.watcher")
 _RUNNER_PACKAGES = frozenset({"_pytest", "pytest", "pluggy", "pytest_bdd"})
 
 

@@ -1,0 +1,42 @@
+"""The pytest plugin that sees a browser's failures at the moment they happen."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import pytest
+
+from ...internals.fixtures import Finalizer, wrap_due_finalizers
+from ...internals.playwright import watch_soft_assertions
+from ..current import current_recording, fixture_values
+from ..outcomes import status_of
+from .pages import is_browser_imported
+from .screenshots import capture_failure
+from .soft_assertions import note_soft_failure
+
+
+class BrowserWatcher:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self) -> None:
+        watch_soft_assertions(note_soft_failure)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
+        """pytest tells of a failed teardown only when all fixtures are gone, and the page with them."""
+        recording = current_recording()
+        if not (recording and recording.tools.has_reports and is_browser_imported()):
+            return
+        step, values = recording.open_step, fixture_values()
+
+        def finalize(finalizer: Finalizer) -> None:
+            __tracebackhide__ = True
+            try:
+                finalizer()
+            except (Exception, pytest.fail.Exception) as exception:
+                if status_of(exception) == "failed":
+                    with recording.own_work(step, "The screenshot"):
+                        capture_failure(step, values)
+                    values.clear()  # One picture serves a teardown.
+                raise
+
+        wrap_due_finalizers(item, nextitem, lambda finalizer: partial(finalize, finalizer))
