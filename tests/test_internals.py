@@ -10,6 +10,7 @@ from pytest_bdd import parsers
 
 import pytest_gherkinreports
 from pytest_gherkinreports.internals.bdd import has_default_options
+from tests.support.needs import package
 
 SOURCE = Path(pytest_gherkinreports.__file__).parent
 
@@ -65,6 +66,12 @@ PRIVATE_NAMES = [
     "pytest_bdd.types:STEP_TYPE_BY_PARSER_KEYWORD",
     "pytest_bdd.utils:registry_get_safe",
 ]
+PRIVATE_NAMES_OF_PEERS = [
+    "anyio.pytest_plugin:extract_backend_and_options",
+    "anyio.pytest_plugin:get_runner",
+    "playwright._impl._assertions:_soft_scope",
+    "pytest_asyncio.plugin:_asyncio_loop_factory",
+]
 # From the request of a running test.
 PRIVATE_ATTRIBUTES = [
     "_fixture_defs",
@@ -77,6 +84,7 @@ PRIVATE_ATTRIBUTES = [
     "config.pluginmanager.rewrite_hook._marked_for_rewrite_cache",
     "config.pluginmanager.rewrite_hook._must_rewrite",
     "session._node_location_to_relpath",
+    "session._setupstate.stack",
     "node._fixtureinfo",
     "node._id",
     "node._report_sections",
@@ -95,6 +103,12 @@ def test_a_private_name_is_still_there(name):
 @pytest.mark.parametrize("path", PRIVATE_ATTRIBUTES)
 def test_a_private_attribute_is_still_there(request, path):
     assert attrgetter(path)(request) is not None
+
+
+@pytest.mark.parametrize("name", PRIVATE_NAMES_OF_PEERS)
+def test_a_private_name_of_a_peer_is_still_there(name):
+    package(name.partition(".")[0])
+    assert pkgutil.resolve_name(name) is not None
 
 
 def test_the_options_of_a_parse_format_are_still_there():
