@@ -12,9 +12,9 @@ class Format(NamedTuple):
     module: str
     suffix: str
     description: str
+    in_folder: bool = True  # --gherkin-reports writes it
 
 
-# The longer suffixes come before ".json", so the first that fits a file name is the right one.
 FORMATS = {
     each.name: each
     for each in (
@@ -29,3 +29,9 @@ FORMATS = {
 }
 
 PER_FEATURE = "{feature}"  # in the path of a Cucumber JSON report: one file for each feature
+
+
+def format_of(file_name: str) -> Format | None:
+    """The one with the longest suffix that fits."""
+    fitting = (each for each in FORMATS.values() if file_name.lower().endswith(each.suffix))
+    return max(fitting, key=lambda each: len(each.suffix), default=None)

@@ -8,10 +8,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ..model.evidence import Attachment
+from ..model.explaining import explaining_texts
 from ..model.problems import Problem
 from ..model.results import Attempt, Step, Test
 from ..model.run import Run, RunHook
-from ..model.wording import cut_line, error_text, failure_message, failure_text
+from ..model.wording import cut, cut_line, error_text, failure_message, failure_text
 
 MASKING_OFF = "Masking was off (--gherkin-reveal): this report may hold secrets."
 DRY_RUN = "This was a dry run: no step ran."
@@ -21,6 +22,7 @@ FAILING_OUTCOMES = frozenset({"failed", "error", "interrupted"})
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PHASES = frozenset({"setup", "call", "teardown"})
 _MESSAGE_LIMIT = 1000
+_EXPLANATION_LIMIT = 4000
 
 
 def timestamp(nanoseconds: int) -> str:
@@ -96,6 +98,17 @@ def attempt_message(attempt: Attempt) -> str:
 
 def attempt_trace(test: Test, attempt: Attempt) -> str:
     return "\n\n".join(failure_text(test, failure) for failure in attempt.failures())
+
+
+def explanations(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """As explaining_texts(), cut to stand beside a trace."""
+    return ((heading, cut(text, _EXPLANATION_LIMIT)) for heading, text in explaining_texts(attempt))
+
+
+def explained_trace(test: Test, attempt: Attempt) -> str:
+    """For a reader that shows a failure's text, but none of its evidence."""
+    texts = (f"{heading}:\n{text}" for heading, text in explanations(attempt))
+    return "\n\n".join((attempt_trace(test, attempt), *texts))
 
 
 def attempt_class(attempt: Attempt) -> str:

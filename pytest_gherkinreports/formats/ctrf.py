@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -80,17 +80,25 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
             ],
         ),
     }
-    tests = (
-        _test(run, test, name, folder)
-        for tests in files.values()
-        for test, name in zip(tests, unique(map(full_name, tests)), strict=True)
-    )
+    in_order = [test for tests in files.values() for test in tests]
+    names = unique([*_test_names(run, in_order), *(each.name for each in problems)])
+    tests = (_test(run, test, next(names), folder) for test in in_order)
     encode = msgspec.json.encode
     # Both objects stay open, so that the tests can follow one at a time.
     out.write(b'%s,"results":%s,"tests":[' % (encode(head)[:-1], encode(results)[:-1]))
-    for index, entry in enumerate(chain(tests, (_problem(each, folder) for each in problems))):
+    for index, entry in enumerate(chain(tests, (_problem(each, next(names), folder) for each in problems))):
         out.write((b",\n" if index else b"\n") + encode(entry))
     out.write(b"\n]}}\n")
+
+
+def _test_names(run: Run, tests: list[Test]) -> Iterator[str]:
+    """GitHub's reporter follows a test by its name alone, so a name that two files use says which."""
+    names = list(map(full_name, tests))
+    files = Counter(name for name, _ in {(name, test.path) for name, test in zip(names, tests, strict=True)})
+    titles = Counter(group_name(run, each[0]) for each in by_file(tests).values())
+    for name, test in zip(names, tests, strict=True):
+        title = group_name(run, test)
+        yield name if files[name] == 1 else f"{title if titles[title] == 1 else test.path}: {name}"
 
 
 def _summary(run: Run, problems: list[Problem], suites: int) -> Json:
@@ -197,10 +205,10 @@ def _steps(steps: Sequence[Step]) -> list[Json]:
     return entries
 
 
-def _problem(problem: Problem, folder: AttachmentFolder) -> Json:
+def _problem(problem: Problem, name: str, folder: AttachmentFolder) -> Json:
     steps = [problem.step] if problem.step else []
     return {
-        "name": problem.name,
+        "name": name,
         "status": "failed",
         "duration": sum(step.duration for step in steps) // 1_000_000,
         "suite": [RUN_SUITE],

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import mimetypes
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import FORMATS, PER_FEATURE
+from ..model.media import extension_of, split_name
+from . import PER_FEATURE, format_of
 
 if TYPE_CHECKING:
     from ..model.evidence import Attachment
@@ -56,7 +56,7 @@ class AttachmentFolder:
     """The folder beside a report. Reports that differ only in their suffix share it."""
 
     def __init__(self, report: Path) -> None:
-        suffix = next((each.suffix for each in FORMATS.values() if report.name.endswith(each.suffix)), "")
+        suffix = known.suffix if (known := format_of(report.name)) else ""
         self.path = report.with_name(f"{safe_name(report.name.removesuffix(suffix))}-attachments")
         self.manifest = Manifest(self.path, report.name)
         self._saved: set[str] = set()
@@ -64,7 +64,7 @@ class AttachmentFolder:
     def save(self, attachment: Attachment) -> Path:
         """Writes the attachment, under a name that follows from its content and is safe in any path."""
         data = attachment.body.read()
-        stem = safe_name(re.sub(r"\.\w{1,5}$", "", attachment.name or ""))[:32].strip(".-")
+        stem = safe_name(split_name(attachment.name or "")[0])[:32].strip(".-")
         digest = hashlib.sha256(data).hexdigest()[:16]
         file = self.path / "".join((digest, stem and f"-{stem}", _extension(attachment)))
         if file.name not in self._saved:
@@ -112,8 +112,6 @@ def _digest(file: Path) -> str:
 
 
 def _extension(attachment: Attachment) -> str:
-    media_type = attachment.media_type.partition(";")[0].strip().lower()
-    extension = mimetypes.guess_extension(media_type) or ""
-    if _ACTIVE_MEDIA.search(media_type) and "officedocument" not in media_type:
-        return f"{extension}.txt"
-    return extension or {"image/webp": ".webp"}.get(media_type, ".txt" if attachment.is_text else ".bin")
+    media_type, extension = attachment.media_type.partition(";")[0], f".{extension_of(attachment)}"
+    is_active = _ACTIVE_MEDIA.search(media_type) and "officedocument" not in media_type
+    return f"{extension}.txt" if is_active and extension != ".txt" else extension

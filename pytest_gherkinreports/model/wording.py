@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 
 from .evidence import Diff, Error, Exchange, Frame, Statement
 from .results import Failure, Step, Test
-from .run import Run
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 _CUT = re.compile(r"\n\[… ([\d,]{1,20}\d|\d) (?:characters|bytes) cut …\]\n")
@@ -76,12 +74,6 @@ def unique(names: Iterable[str]) -> Iterator[str]:
             numbered = f"{name} #{last_number[name]}"
         taken.add(numbered)
         yield numbered
-
-
-def rerun_command(run: Run, test: Test) -> str:
-    if not run.settings.root or (test.scenario and test.node_id == location(test)):
-        return ""
-    return f"pytest {shlex.quote(test.selector or test.node_id or '.')}"
 
 
 def row_values(test: Test) -> str:

@@ -88,7 +88,8 @@ def test_earlier_attempts(sample, cases):
     tries = [
         (sample.report(".xml").parent / path).read_bytes() for path in attachment_markers(cases["Flaky"])
     ]
-    assert tries == [b"try 1", b"try 2"]
+    # Jenkins reads no marker within flakyFailure, so the case has that one too, after its own.
+    assert tries == [b"try 1", b"try 2", b"try 1"]
     assert [each.tag for each in cases["Fails twice"]][1:3] == ["failure", "rerunFailure"]
 
 

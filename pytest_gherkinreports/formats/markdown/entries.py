@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from ...model.evidence import Attachment
-from ...model.explaining import explaining_texts
 from ...model.gherkin import GherkinStep
 from ...model.problems import Problem, hook_name
 from ...model.rerun import rerun_command
 from ...model.results import Attempt, Step, Test
 from ...model.run import Run, RunHook
 from ...model.wording import (
-    cut,
     duration_text,
     evidence_texts,
     full_name,
@@ -25,6 +23,7 @@ from ..common import (
     FAILING_OUTCOMES,
     attempt_class,
     attempt_trace,
+    explanations,
     group_name,
     outline,
     problem_class,
@@ -35,7 +34,6 @@ from .text import code, fenced, one_line, part
 
 _INLINE_BYTES = 4096
 _STATUS_WIDTH = 10
-_EXPLANATION_LIMIT = 4000  # the evidence part has all of it
 
 
 def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolder) -> str:
@@ -92,11 +90,8 @@ def _attempt_parts(
     run: Run, test: Test, attempt: Attempt, identifier: str, folder: AttachmentFolder
 ) -> Iterator[str]:
     if trace := attempt_trace(test, attempt):
-        explanations = (
-            f"{code(heading)}:\n{fenced(cut(text, _EXPLANATION_LIMIT))}"
-            for heading, text in explaining_texts(attempt)
-        )
-        yield part("error", identifier, ["### Error", fenced(trace), *explanations])
+        evidence = (f"{code(heading)}:\n{fenced(text)}" for heading, text in explanations(attempt))
+        yield part("error", identifier, ["### Error", fenced(trace), *evidence])
     if lines := "\n".join(_step_lines(run, test, attempt.steps)):
         yield part("steps", identifier, ["### Steps", fenced(lines)])
     yield from _evidence_part(attempt.steps, identifier, folder)

@@ -1,0 +1,100 @@
+"""Media types and the extensions of files.
+
+The table is our own, since that of `mimetypes` changes with the machine and with Python's version.
+"""
+
+from __future__ import annotations
+
+import re
+
+from .evidence import Attachment
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
+# The first extension is the one that a file gets.
+_TEXT = {
+    "text/plain": "txt log text",
+    "application/json": "json har",
+    "application/x-ndjson": "ndjson jsonl",
+    "application/sql": "sql",
+    "application/toml": "toml",
+    "application/xml": "xml",
+    "application/yaml": "yaml yml",
+    "image/svg+xml": "svg",
+    "message/rfc822": "eml",
+    "text/calendar": "ics",
+    "text/css": "css",
+    "text/csv": "csv",
+    "text/html": "html htm",
+    "text/javascript": "js mjs",
+    "text/markdown": "md markdown",
+    "text/tab-separated-values": "tsv",
+    "text/x-python": "py",
+    "text/xml": "xml",
+}
+_BINARY = {
+    "application/gzip": "gz tgz",
+    "application/msword": "doc",
+    "application/pdf": "pdf",
+    "application/rtf": "rtf",
+    "application/vnd.ms-excel": "xls",
+    "application/vnd.ms-powerpoint": "ppt",
+    "application/x-tar": "tar",
+    "application/zip": "zip",
+    f"{_OFFICE}.presentationml.presentation": "pptx",
+    f"{_OFFICE}.spreadsheetml.sheet": "xlsx",
+    f"{_OFFICE}.wordprocessingml.document": "docx",
+    f"{_OPEN_DOCUMENT}.spreadsheet": "ods",
+    f"{_OPEN_DOCUMENT}.text": "odt",
+    "audio/mpeg": "mp3",
+    "audio/ogg": "ogg",
+    "audio/wav": "wav",
+    "image/avif": "avif",
+    "image/bmp": "bmp",
+    "image/gif": "gif",
+    "image/jpeg": "jpg jpeg",
+    "image/png": "png",
+    "image/tiff": "tiff tif",
+    "image/webp": "webp",
+    "video/mp4": "mp4",
+    "video/ogg": "ogv",
+    "video/quicktime": "mov",
+    "video/webm": "webm",
+}
+_EXTENSIONS = {media_type: names.split() for media_type, names in (_TEXT | _BINARY).items()}
+_TYPES = {name: media_type for media_type, names in reversed(_EXTENSIONS.items()) for name in names}
+# "Invoice for 12.50" has none.
+_OWN_EXTENSION = re.compile(r"\.([A-Za-z][A-Za-z\d]{0,7}|7z)$")
+
+
+def media_type_of(name: str) -> str | None:
+    return _TYPES.get(split_name(name)[1].lower())
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """Its stem, and its extension without the dot."""
+    found = _OWN_EXTENSION.search(name)
+    return (name[: found.start()], found[1]) if found else (name, "")
+
+
+def extension_of(attachment: Attachment) -> str:
+    """Without the dot. It follows from the media type, never from the name."""
+    return _known_extensions(attachment.media_type)[0] or ("txt" if attachment.is_text else "bin")
+
+
+def file_name(attachment: Attachment) -> str:
+    """Its name for a download. That keeps its own extension unless the content is something else."""
+    name = attachment.name or "attachment"
+    own, fitting = split_name(name)[1].lower(), _known_extensions(attachment.media_type)
+    is_text_file = fitting[0] == "txt" and _TYPES.get(own) in _TEXT
+    return (
+        name
+        if own and (own in fitting or not fitting[0] or is_text_file)
+        else f"{name}.{extension_of(attachment)}"
+    )
+
+
+def _known_extensions(media_type: str) -> list[str]:
+    media_type = media_type.partition(";")[0].strip().lower()
+    # application/problem+json is JSON.
+    return _EXTENSIONS.get(media_type) or _EXTENSIONS.get(f"application/{media_type.partition('+')[2]}", [""])
