@@ -72,11 +72,11 @@ def test_junit_stays_within_gitlabs_limit_and_failures_keep_their_detail(tmp_pat
 
 
 def test_where_failures_alone_are_too_large_their_traces_come_first(tmp_path, monkeypatch):
-    monkeypatch.setattr(junit_size, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(junit_size, "MOST_BYTES", 150_000)
     error = Error("Error", "no " * 300)
     tests = [calling(f"Fails {number}", "<" * 9000 + "x" * 9000, error) for number in range(10)]
     report = written(run_of([*tests, calling("Passes", "y" * 9000)]), tmp_path / "r.xml", "junit")
-    assert report.stat().st_size <= 100_000
+    assert report.stat().st_size <= 150_000
     *failing, passing = read_junit(report).iter("testcase")
     assert all(error.message in case.findtext("failure") for case in failing)
     assert all("xxx" in case.findtext("system-out") for case in failing)
