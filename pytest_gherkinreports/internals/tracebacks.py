@@ -6,9 +6,11 @@ import importlib
 import inspect
 import os
 import re
+import sys
 from collections.abc import Sequence
-from pathlib import Path
-from types import MethodType, TracebackType
+from functools import cache
+from pathlib import Path, PurePath
+from types import FrameType, MethodType, TracebackType
 
 import _pytest
 import pluggy
@@ -34,6 +36,7 @@ _PACKAGES = [
     Path(__file__).parents[1],
 ]
 _MACHINERY = (*(f"{folder}{os.sep}" for folder in _PACKAGES), "<frozen importlib")
+_STANDARD_LIBRARY = PurePath(inspect.__file__).parent
 _PLUGGY = f"{pluggy.__path__[0]}{os.sep}"
 # These are known by name, since they need not be installed.
 _OTHER_MACHINERY = frozenset(
@@ -44,6 +47,21 @@ _STEP_FIXTURES = re.compile(
 )
 
 
+def is_library(frame: FrameType) -> bool:
+    """Whether it runs installed or generated code, and not the project's own."""
+    return _is_library(str(frame.f_globals.get("__name__", "")), frame.f_code.co_filename)
+
+
+@cache
+def _is_library(module: str, filename: str) -> bool:
+    path = PurePath(filename)
+    # A user's package may have the name of a standard one, such as `test` or `code`.
+    standard = module.partition(".")[0] in sys.stdlib_module_names and path.is_relative_to(_STANDARD_LIBRARY)
+    installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    # Generated code has a name such as <string>; compiled extensions give one relative to their build.
+    return standard or installed or filename.startswith("<") or filename.endswith(".pyx")
+
+
 def hide_machinery(item: pytest.Item) -> None:
     """For an item whose class is not ours."""
     item._traceback_filter = MethodType(users_frames, item)  # type: ignore[method-assign]
@@ -52,7 +70,8 @@ def hide_machinery(item: pytest.Item) -> None:
 def users_frames(node: Node, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:
     """A node's `_traceback_filter`. pytest does not ask it when --full-trace is given."""
     shown = [each for each in _beyond_machinery(excinfo.tb) if not Entry(each).ishidden(excinfo)]
-    is_auto = node.config.getoption("tbstyle", "auto") == "auto"
+    if is_auto := node.config.getoption("tbstyle", "auto") == "auto":
+        shown = _without_go_betweens(shown)
     return Traceback(
         Entry(each, "short" if is_auto and 0 < index < len(shown) - 1 else None)
         for index, each in enumerate(shown)
@@ -75,6 +94,14 @@ def _beyond_machinery(entry: TracebackType | None) -> list[TracebackType]:
             kept.append(entry)
         entry = entry.tb_next
     return kept
+
+
+def _without_go_betweens(entries: list[TracebackType]) -> list[TracebackType]:
+    """Some thirty frames of libraries lie between a step and the application that TestClient calls."""
+    own = [index for index, each in enumerate(entries) if not is_library(each.tb_frame)]
+    if not own:
+        return entries
+    return [*entries[: own[0]], *(entries[index] for index in own), *entries[own[-1] + 1 :]]
 
 
 def _is_generator(entry: TracebackType) -> bool:

@@ -81,6 +81,9 @@ def test_an_applications_exchanges_and_statements_stand_under_their_steps(projec
     assert listen.exchanges == ()
     assert crash.exchanges[0].error == "KeyError: 'stock'"
     assert [frame.function for frame in crash.error.frames] == ["crash", "crash"]
+    result.stdout.fnmatch_lines(['> *client.get("/crash")', '> *raise KeyError("stock")'])
+    result.stdout.no_fnmatch_line("*starlette*: in *")
+    project.run("--tb=short", subprocess=True).stdout.fnmatch_lines(["*starlette*: in *"])
 
 
 def test_httpx2_under_the_name_httpx_is_recorded_once(project, site):

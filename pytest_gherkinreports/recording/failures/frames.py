@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import linecache
 import sys
-import traceback
 from collections.abc import Sequence
 from copy import copy
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import Path
 from types import CodeType, FrameType, TracebackType
 from typing import Literal, NamedTuple
 
 import pytest
 
+from ...internals.tracebacks import is_library
 from ...model.evidence import Frame
 from ...model.wording import cut_line
 
@@ -64,22 +64,12 @@ def module_of(frame: FrameType) -> str:
 
 
 def owner_of(frame: FrameType) -> Owner:
-    return _owner(module_of(frame).partition(".")[0], frame.f_code.co_filename)
-
-
-@cache
-def _owner(package: str, filename: str) -> Owner:
+    package = module_of(frame).partition(".")[0]
     if package == _OUR_PACKAGE:
         return "ours"
     if package in _RUNNER_PACKAGES:
         return "runner"
-    path = PurePath(filename)
-    # A user's package may have the name of a standard one, such as `test` or `code`.
-    standard = package in sys.stdlib_module_names and path.is_relative_to(PurePath(traceback.__file__).parent)
-    installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    # Generated code has a name such as <string>; compiled extensions give one relative to their build.
-    sourceless = filename.startswith("<") or filename.endswith(".pyx")
-    return "library" if standard or installed or sourceless else "user"
+    return "library" if is_library(frame) else "user"
 
 
 def shown_frames(exception: BaseException, root: Path, *, is_cause: bool) -> tuple[Frame, ...]:
