@@ -27,10 +27,10 @@ def run_problems(run: Run, shown: Iterable[Test] | None = None) -> list[Problem]
         for hook in run.run_hooks
         for failure in list(failures_of(hook.step))[:1]
     ]
-    problems += load_problems(run.load) if run.load else []
     ending = run.ending
     if ending.stopped:
         problems.append(Problem("Run interrupted", why_incomplete(run), ending.error))
+    problems += load_problems(run.load) if run.load else []
     shows_failure = any(test.red for test in (run.tests if shown is None else shown))
     if not run.green and not problems and (ending.error or not shows_failure):
         problems.append(Problem("Run failed", _why_red(run), ending.error))

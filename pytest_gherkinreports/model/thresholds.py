@@ -68,4 +68,5 @@ def _value(threshold: Threshold, row: Row) -> float | None:
     histogram = row.scheduled if _is_scheduled(row) else row.latency
     if not histogram.count:
         return None
-    return (histogram.percentile(float(metric[1:])) if metric[0] == "p" else getattr(histogram, metric)) / 1e6
+    time: int = histogram.percentile(float(metric[1:])) if metric[0] == "p" else getattr(histogram, metric)
+    return time // 1000 / 1000
