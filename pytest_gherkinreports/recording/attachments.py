@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import json
-import mimetypes
 import os
 import stat
 import threading
@@ -12,6 +11,7 @@ from pathlib import Path, PurePath
 
 from ..model.bodies import Body
 from ..model.evidence import Attachment
+from ..model.media import media_type_of
 from ..model.results import Step
 from ..model.wording import cut
 from .current import current_recording
@@ -51,10 +51,10 @@ def _attach(step: Step, body: object, media_type: str | None, name: str | None) 
     if isinstance(body, os.PathLike):
         data = Path(body)
         name = name or data.name
-        media_type = media_type or mimetypes.guess_type(data.name)[0]
+        media_type = media_type or media_type_of(data.name)
     elif isinstance(body, bytes | bytearray | memoryview):
         data = bytes(body)
-        media_type = media_type or _media_type_of(data, name)
+        media_type = media_type or _by_content_or_name(data, name)
     else:
         is_text = True
         text = body if isinstance(body, str) else json.dumps(body, indent=2, ensure_ascii=False, default=str)
@@ -79,7 +79,7 @@ def add_attachment(
     limit = recording.tools.attachment_limit
     size = _size_of(data) if isinstance(data, Path) else len(data)
     with _lock:
-        if len(step.attachments) >= MAX_ATTACHMENTS:
+        if len(step.attachments) >= MAX_ATTACHMENTS and not of_failure:
             step.note(f"Attachments after the first {MAX_ATTACHMENTS:,} are left out.")
             return
         if size > limit:
@@ -107,6 +107,6 @@ def _size_of(file: Path) -> int:
     return status.st_size
 
 
-def _media_type_of(data: bytes, name: str | None) -> str | None:
+def _by_content_or_name(data: bytes, name: str | None) -> str | None:
     known = (media_type for start, media_type in _SIGNATURES.items() if data.startswith(start))
-    return next(known, None) or mimetypes.guess_type(name or "")[0]
+    return next(known, None) or media_type_of(name or "")

@@ -176,11 +176,17 @@ class Gatherer:
         return masked(self._masker, describe_environment(self._config.rootpath))
 
     def _settings(self, options: Options) -> Settings:
+        started_in = self._config.invocation_params.dir
+        given = {"-c": self._config.getoption("inifilename"), "--rootdir": self._config.getoption("rootdir")}
         return Settings(
             options.junit_paths,
             options.html_embed,
             options.markdown_detail,
             root=str(self._config.rootpath),
+            started_in="" if started_in == self._config.rootpath else str(started_in),
+            config_arguments=tuple(
+                word for flag, value in given.items() if value for word in (flag, str(value))
+            ),
             folder=str(self._targets.folder or ""),
             masked=not options.reveal,
             dry_run=options.dry_run,

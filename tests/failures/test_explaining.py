@@ -1,6 +1,8 @@
 """Whatever is cut or summed up, a failure keeps what explains it."""
 
+import json
 import re
+import shlex
 
 import pytest
 
@@ -126,6 +128,27 @@ def test_each_attempt_has_its_own_class_in_markdown(project):
         ("test", "unclassified"),
         ("attempt", "transport"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("start", "arguments", "command"),
+    [
+        (".", ["shop"], "pytest shop/features/a.feature::Pay"),
+        ("shop/features", [], "pytest a.feature::Pay"),
+        (".", ["-c", "shop/ci.ini", "shop"], "pytest -c shop/ci.ini shop/features/a.feature::Pay"),
+    ],
+)
+def test_the_rerun_command_works_from_where_the_run_started(project, monkeypatch, start, arguments, command):
+    project.write("shop/pytest.ini", "[pytest]")
+    project.write("shop/ci.ini", "[pytest]")
+    project.steps().rename(project.path / "shop/conftest.py")
+    project.feature(
+        "Feature: F\nScenario: Pay\nGiven boom\nScenario: Fine\nGiven ok", "shop/features/a.feature"
+    )
+    monkeypatch.chdir(project.path / start)
+    project.run(*arguments, f"--gherkin-json={project.path}/r.json")
+    assert json.loads(project.read("r.json"))["tests"][0]["rerun"] == command
+    project.run(*shlex.split(command)[1:]).assert_outcomes(failed=1)
 
 
 @pytest.mark.parametrize(

@@ -117,3 +117,40 @@ def test_an_older_jvm_stream_converts(tmp_path):
     error = failed.last.steps[1].error
     assert (error.headline, error.failure_class) == ("java.lang.AssertionError: expected 1", "assertion")
     assert "Steps.java:9" in error.trace
+
+
+def altered(tmp_path, sample, alter):
+    """The kit's stream, with each of its objects passed through `alter`."""
+    lines = reference_path(sample).read_text(encoding="utf-8").splitlines()
+    path = tmp_path / "altered.ndjson"
+    path.write_text("\n".join(json.dumps(json.loads(line, object_hook=alter)) for line in lines), "utf-8")
+    return load(path)
+
+
+def test_retries_are_paired_as_cucumber_ruby_10_writes_them(tmp_path):
+    def alter(node):
+        node.pop("willBeRetried", None)
+        return node | {"attempt": node["attempt"] + 1} if "attempt" in node else node
+
+    run = altered(tmp_path, "retry", alter)
+    assert [test.verdict for test in run.tests] == ["passed", "flaky", "flaky", "failed"]
+    assert run.tests == load(reference_path("retry")).tests
+    assert rewritten(run) == run
+
+
+@pytest.mark.parametrize("nothing", [[None], None])
+def test_a_parameter_type_without_an_expression_is_read(tmp_path, nothing):
+    def alter(node):
+        return node | {"regularExpressions": nothing} if "regularExpressions" in node else node
+
+    run = altered(tmp_path, "parameter-types", alter)
+    assert run.green
+    assert [each.regexes for each in run.parameter_types.values()] == [()]
+    assert rewritten(run) == run
+
+
+def test_an_exception_without_a_type_is_read(tmp_path):
+    run = altered(
+        tmp_path, "stack-traces", lambda node: node | {"type": None} if "stackTrace" in node else node
+    )
+    assert run.tests[0].last.failures()[0].error.headline == "BOOM"

@@ -40,6 +40,7 @@ class ForeignAssembly(Assembly):
         self._typed_hooks: set[str] = set()
         self._running_hooks: dict[str, RunHook] = {}
         self._to_retry: set[str] = set()
+        self._tests: dict[str, Test] = {}  # by the id of their test case
         self._unparsed: dict[str, Test] = {}
 
     def take(self, envelope: Envelope) -> None:
@@ -155,7 +156,13 @@ class ForeignAssembly(Assembly):
             retried=finished.will_be_retried or running.started.id in self._to_retry,
         )
         line, order = scenario.own_line, self._orders[running.case.pickle_id]
-        self.run.add_attempt(
+        earlier = self._tests.get(running.case.id)
+        if earlier and not (earlier.last.retried or attempt.retried):
+            # cucumber-ruby 10 never says willBeRetried: the case just starts again.
+            earlier.last.retried = True
+            earlier.attempts.append(attempt)
+            return
+        self._tests[running.case.id] = self.run.add_attempt(
             Test(
                 "scenario", f"{scenario.uri}:{line}", scenario.uri, [attempt], order, line, scenario=scenario
             )

@@ -61,7 +61,8 @@ def glue(envelope: Envelope) -> Glue | None:
         )
     if each := envelope.parameter_type:
         flags = bool(each.use_for_snippets), bool(each.prefer_for_regular_expression_match)
-        known = ParameterType(each.name, each.regular_expressions, *place(each.source_reference), *flags)
+        regexes = tuple(regex for regex in each.regular_expressions or () if regex is not None)
+        known = ParameterType(each.name, regexes, *place(each.source_reference), *flags)
         return Glue(parameter_types=(known,))
     if unknown := envelope.undefined_parameter_type:
         return Glue(unknown_parameter_types=(UnknownParameterType(unknown.name, unknown.expression),))
@@ -104,7 +105,7 @@ def error(thrown: Thrown | None, text: str) -> Error:
     thrown = thrown or Thrown("")
     trace = without_colour(thrown.stack_trace or "") or text
     message = without_colour(thrown.message or "") or trace.strip().partition("\n")[0]
-    found = Error(thrown.type, message, trace="" if trace == message else trace)
+    found = Error(thrown.type or "", message, trace="" if trace == message else trace)
     found.failure_class = next(
         (name for name, sign in _FAILURE_CLASSES if sign.search(found.headline)), found.failure_class
     )

@@ -121,7 +121,7 @@ class Hook(Message):
 
 class ParameterType(Message):
     name: str
-    regular_expressions: tuple[str, ...]
+    regular_expressions: tuple[str | None, ...] | None = None  # Reqnroll writes [null] for a type with none
     id: str | None = None
     prefer_for_regular_expression_match: bool | None = None
     use_for_snippets: bool | None = None
@@ -164,7 +164,7 @@ class Case(Message):
 
 
 class Thrown(Message):
-    type: str
+    type: str | None = None
     message: str | None = None
     stack_trace: str | None = None
 
