@@ -29,6 +29,7 @@ from .common import (
     root_of,
     telling_attempt,
 )
+from .markdown.load import load_blocks
 from .markdown.text import code, fenced, one_line, printable
 
 _SUMMARY_BYTES = 1024 * 1024  # GitHub drops a longer summary whole
@@ -102,6 +103,7 @@ def _overview(run: Run, causes: list[Cause]) -> str:
     cells["time"] = duration_text(run.duration)
     rows = (cells, ["---:"] * len(cells), map(str, cells.values()))
     blocks = [f"## {result}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+    blocks += load_blocks(run.load, "###") if run.load else ()
     if classes := failure_classes(run.tests):
         blocks.append("Failures: " + ", ".join(f"{number} {code(name)}" for name, number in classes.items()))
     if worth_listing(causes):

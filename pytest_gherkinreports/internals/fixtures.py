@@ -13,6 +13,9 @@ from _pytest.nodes import Node
 
 __all__ = ["Node"]
 
+# On a test that keeps its target_fixture values to itself: what takes a request, a name and a value.
+PROVIDE = pytest.StashKey[Callable[[pytest.FixtureRequest, str, object], None]]()
+
 Finalizer = Callable[[], object]
 
 ASYNCIO_LOOP_FACTORY = "_asyncio_loop_factory"  # pytest-asyncio's fixture

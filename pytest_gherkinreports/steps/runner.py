@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ..internals.bdd import Scenario as BddScenario
 from ..internals.bdd import Step as BddStep
 from ..internals.bdd import inject_fixture
-from ..internals.fixtures import forget_target_fixture
+from ..internals.fixtures import PROVIDE, forget_target_fixture
 from ..model.results import Step
 from ..recording.attempt import Recording
 from ..recording.failures.classes import mark_as_input
@@ -139,7 +139,11 @@ class StepRunner:
         return step.gherkin.text
 
     def _provide(self, target_fixture: str | None, value: object) -> None:
-        if target_fixture is not None:
+        if target_fixture is None:
+            return
+        if provide := self.request.node.stash.get(PROVIDE, None):
+            provide(self.request, target_fixture, value)
+        else:
             self.request.addfinalizer(partial(forget_target_fixture, self.request.node, target_fixture))
             inject_fixture(self.request, target_fixture, value)
 

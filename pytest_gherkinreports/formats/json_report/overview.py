@@ -15,6 +15,7 @@ from ...model.statistics import step_statistics
 from ...model.wording import full_name, labelled_id, name_suffix, unique
 from ..common import FAILING_OUTCOMES, timestamp
 from .details import Details, error_data
+from .load import load_data
 from .shapes import (
     CauseData,
     DefinitionData,
@@ -54,6 +55,7 @@ def overview(run: Run, details: Details) -> ReportData:
         features={uri: _heading(run.features[uri]) for uri in sorted(run.features)},
         definitions=_definitions(run),
         timeline=_timeline(run),
+        load=load_data(run.load, run.start, details) if run.load else None,
         tests=[_test(test, id_ or ".") for test, id_ in zip(run.tests, ids, strict=True)],
     )
 

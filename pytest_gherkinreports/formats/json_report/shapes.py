@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...model.results import Outcome, Status, StepKind, Verdict
+from .load_shapes import LoadFiguresData
 
 
 class Shape(Struct, omit_defaults=True, rename="camel", gc=False):
@@ -277,7 +278,32 @@ class EnvironmentData(Shape):
     label: str = ""
 
 
-class ReportData(Shape):
+class LoadSampleData(Shape):
+    """An iteration that failed under load."""
+
+    name: str
+    path: str
+    line: int | None
+    attempt: AttemptData
+
+
+class LoadCauseData(Shape):
+    """How many iterations failed of one cause, and the first few of them."""
+
+    failure_class: str
+    headline: str
+    location: str
+    count: int
+    samples: list[LoadSampleData]
+
+
+class LoadData(LoadFiguresData):
+    """A load run. iterations is all scenarios as one. Each series has an entry for every intervalSeconds."""
+
+    failures: list[LoadCauseData]
+
+
+class ReportData(Shape, kw_only=True):
     """A test run, as written by --gherkin-json. A field that is not required is absent when empty."""
 
     format: Literal["pytest-gherkinreports"]
@@ -290,6 +316,7 @@ class ReportData(Shape):
     features: dict[str, HeadingData]
     definitions: list[DefinitionData]
     timeline: list[LaneData]
+    load: LoadData | None = None
     tests: list[TestData]
 
 

@@ -28,6 +28,7 @@ from ..common import (
 )
 from ..sidecars import AttachmentFolder
 from .entries import entry_of_hook, entry_of_problem, entry_of_test
+from .load import load_blocks
 from .text import MARKER, code, markers, part
 
 FORMAT_VERSION = 1
@@ -68,6 +69,8 @@ def _entries(
     for number, problem in enumerate(problems, 1):
         facts = (problem.name, problem_class(problem), cut_line(problem.message, _SUMMARY_LIMIT))
         yield " ".join(("problem", *map(code, facts))), entry_of_problem(problem, f"p{number}", folder)
+    if run.load:
+        yield "load", part("load", "load", list(load_blocks(run.load, "##")))
     for number, test in enumerate(tests, 1):
         yield _summary(test), entry_of_test(run, test, f"t{number}", folder)
     for number, hook in enumerate(passed_hooks(run) if run.settings.markdown_detail == "all" else (), 1):

@@ -1,0 +1,60 @@
+"""Fixtures that several users in one process cannot have as they are."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .loop import SharedLoop, as_plain_fixture
+
+_PATCHES = "changes the whole process"
+# The function-scoped fixtures of these modules, but for those named harmless.
+_BY_MODULE = {
+    "_pytest.monkeypatch": _PATCHES,
+    "_pytest.capture": "captures the output of the whole process",
+    "_pytest.logging": "captures the logs of the whole process",
+    "_pytest.recwarn": "captures the warnings of the whole process",
+    "_pytest.subtests": "reports to pytest, which knows one test at a time",
+    "pytest_mock": _PATCHES,
+    "pytest_freezer": _PATCHES,
+    "time_machine": _PATCHES,
+    "pyfakefs": _PATCHES,
+    "pytest_httpx": _PATCHES,
+    "pytest_responses": _PATCHES,
+    "requests_mock": _PATCHES,
+    "respx": _PATCHES,
+}
+_OF_DJANGO = {"settings": _PATCHES, "_django_db_helper": "wraps the process's database access in one test"}
+
+
+def objection_to(definition: pytest.FixtureDef[Any], shared: bool, value: object) -> str:
+    """Why users that run at once cannot have this fixture. Empty if they can."""
+    module, name = getattr(definition.func, "__module__", None) or "", definition.argname
+    if type(value).__module__.startswith("playwright.sync_api"):
+        why = "belongs to the thread that started Playwright"
+    elif shared:
+        why = ""
+    elif module.startswith("pytest_django"):
+        why, name = _OF_DJANGO.get(name, ""), name.replace("_django_db_helper", "db")
+    else:
+        why = _BY_MODULE.get(module) or _BY_MODULE.get(module.partition(".")[0], "")
+    return why and f"the fixture {name!r} {why}"
+
+
+def adapted(loop: SharedLoop, function: Callable[..., Any], shared: bool) -> Callable[..., Any]:
+    """The function that a load run calls for a fixture."""
+    if (function.__module__, getattr(function, "__name__", "")) == ("_pytest.tmpdir", "tmp_path"):
+        return _tmp_path
+    return as_plain_fixture(function, loop if shared else None)
+
+
+def _tmp_path(tmp_path_factory: pytest.TempPathFactory, **_: object) -> Iterator[Path]:
+    """pytest's own lists all earlier folders to number the next, and keeps them."""
+    folder = tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp())
+    yield Path(folder)
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,140 @@
+"""A load on the console: a line that follows it, and its tables in the end. It sets the exit status too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pytest
+
+from ..model.load import SECOND, Load, iterations_of
+from ..model.load_findings import load_causes, notes_on
+from ..model.load_wording import (
+    Table,
+    finding_text,
+    latency_tables,
+    latency_text,
+    rate_text,
+    shape_text,
+    starts_text,
+)
+from ..model.problems import count, load_problems
+from ..model.thresholds import judge
+from ..model.wording import cut_line, error_text, failure_text
+from .gatherer import Gatherer
+
+_CAUSES_SHOWN = 5
+_LEAST_NAME_WIDTH = 40
+
+Line = tuple[str, dict[str, bool]]
+
+
+class LoadConsole:
+    def __init__(self, config: pytest.Config, gatherer: Gatherer) -> None:
+        self._config = config
+        self._gatherer = gatherer
+        self._announced = self._line_is_open = False
+
+    def show_progress(self, load: Load) -> None:
+        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
+        if not terminal or not load.shape.mix:
+            return
+        with suppress(OSError, ValueError):  # The console may be gone, as after `pytest | head`.
+            if not self._announced:
+                self._announced = True
+                terminal.ensure_newline()
+                terminal.write(f"\nload: {shape_text(load)}\n", bold=True)
+            elif terminal.isatty:
+                width = self._config.get_terminal_writer().fullwidth
+                terminal.rewrite(_progress(load)[: width - 1], erase=True)
+                self._line_is_open = True
+            terminal.flush()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._gatherer.catch_up()
+        load = self._gatherer.run.load
+        if load and session.exitstatus == pytest.ExitCode.OK and load_problems(load):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if self._line_is_open:
+            self._config.get_terminal_writer().line()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if not (load := self._gatherer.run.load):
+            return
+        width = self._config.get_terminal_writer().fullwidth
+        sections = [(f"load: {shape_text(load)}", [*_figures(load, width), *_verdicts(load)])]
+        if not terminalreporter.no_summary:
+            sections.insert(0, ("failures under load", list(_failures(load, self._config.option.tbstyle))))
+        for title, lines in sections:
+            if lines:
+                terminalreporter.write_sep("-", title)
+                for text, style in lines:
+                    terminalreporter.write_line(text, **style)
+
+
+def _progress(load: Load) -> str:
+    total, second = load.iterations, load.elapsed // SECOND
+    parts = [f"{second} of {load.shape.duration / SECOND:g} s", count(total.count, "iteration")]
+    # The last interval that every generator has reported.
+    second -= load.width + (load.setup.generators > 1)
+    if interval := load.intervals.get(second - second % load.width):
+        recent = iterations_of(interval.rows)
+        parts.append(rate_text(recent.count / load.width))
+        if recent.count:
+            kind, times = ("scheduled ", recent.scheduled) if load.shape.rate else ("", recent.latency)
+            parts.append(f"{kind}p95 {latency_text(times.percentile(95))}")
+    counts = {"failed": total.failed, "late": total.starts.late, "missed": total.starts.missed}
+    return ", ".join([*parts, *(f"{number:,} {what}" for what, number in counts.items() if number)])
+
+
+def _failures(load: Load, traceback_style: str) -> Iterator[Line]:
+    causes = load_causes(load)
+    for cause in causes[:_CAUSES_SHOWN]:
+        yield f"{count(cause.count, 'iteration')} ({cause.failure_class}): {cause.headline}", {"red": True}
+        if traceback_style not in ("no", "line"):
+            sample = cause.samples[0]
+            yield from _indented(failure_text(sample, sample.last.failures()[0]))
+    if rest := causes[_CAUSES_SHOWN:]:
+        failed = sum(cause.count for cause in rest)
+        yield f"{count(failed, 'iteration')} failed of {count(len(rest), 'further cause')}", {"red": True}
+    for fault in load.faults:
+        if fault.error:
+            yield fault.message, {"red": True}
+            yield from _indented(error_text(fault.error))
+
+
+def _indented(text: str) -> Iterator[Line]:
+    return ((f"  {line}".rstrip(), {}) for line in text.splitlines())
+
+
+def _figures(load: Load, width: int) -> Iterator[Line]:
+    yield from _aligned(latency_tables(load), width)
+    if load.shape.rate and load.shape.mix:
+        yield f"starts: {starts_text(load.iterations.starts)}", {}
+    yield from ((note, {"yellow": True}) for note in notes_on(load))
+
+
+def _aligned(tables: list[Table], width: int) -> Iterator[Line]:
+    """Their columns stand below one another. A long name has a line of its own."""
+    rows = [row for table in tables for row in (table.header, *table.rows)]
+    names, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)] or [0]
+    names = min(names, max(_LEAST_NAME_WIDTH, width - sum(widths) - 2 * len(widths)))
+    for table in tables:
+        for row in (table.header, *table.rows):
+            name = cut_line(row[0], 200)
+            if len(name) > names:
+                yield name, {}
+                name = ""
+            figures = "".join(f"  {cell:>{room}}" for cell, room in zip(row[1:], widths, strict=True))
+            yield f"{name:<{names}}{figures}", {"bold": row is table.header}
+        yield "", {}
+
+
+def _verdicts(load: Load) -> Iterator[Line]:
+    for each in judge(load):
+        verdict = "held" if each.passed else "BROKEN"
+        line = f"threshold {verdict}: {each.threshold.expression} ({finding_text(each)})"
+        yield line, {"green": each.passed, "red": not each.passed}
+    yield from ((fault.message, {"red": True}) for fault in load.faults)
