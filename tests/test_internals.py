@@ -22,6 +22,7 @@ PRIVATE_NAMES = [
     "_pytest._code.code:TracebackEntry._rawentry",
     "_pytest._code.code:TracebackEntry.get_python_framesummary",
     "_pytest._code.source:getstatementrange_ast",
+    "_pytest.compat:num_mock_patch_args",
     "_pytest.fixtures:FixtureFunctionDefinition._get_wrapped_function",
     "_pytest.fixtures:FixtureLookupErrorRepr",
     "_pytest.fixtures:FuncFixtureInfo.prune_dependency_tree",

@@ -1,8 +1,14 @@
-"""Advice for a parameter that is no fixture, but whose name tells what was meant."""
+"""Advice for a parameter that names no fixture which its scenario can see."""
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
+
+from ..model.paths import relative
 
 _ADVICE = {
     ("scenario", "feature", "step", "tags", "example", "row"): (
@@ -19,6 +25,23 @@ _ADVICE = {
 
 
 def advise(error: pytest.FixtureLookupError) -> None:
-    for names, advice in _ADVICE.items():
-        if error.argname in names and error.msg is None:
-            error.add_note(advice)
+    if error.msg is not None or error.argname is None:
+        return
+    root = error.request.config.rootpath
+    if conftest := _conftest_out_of_sight(error.argname, error.request):
+        file, folder = relative(conftest, root), relative(conftest.parent, root)
+        error.add_note(f"{file} defines it, but serves only what is under {folder}/.")
+    elif advice := next((text for names, text in _ADVICE.items() if error.argname in names), None):
+        error.add_note(advice)
+
+
+def _conftest_out_of_sight(name: str, request: pytest.FixtureRequest) -> Path | None:
+    """Feature files are often put beside tests/. A run of those alone never imports its conftest.py."""
+    config = request.config
+    definition = re.compile(rb"(?m)^(async )?def %b\(" % re.escape(name.encode()))
+    for folder in (*config.getini("testpaths"), "tests"):
+        conftest = config.rootpath / str(folder) / "conftest.py"
+        with suppress(OSError):
+            if not request.path.is_relative_to(conftest.parent) and definition.search(conftest.read_bytes()):
+                return conftest
+    return None

@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from ..internals.mocks import is_patched, mocked_parameters
 from ..recording.current import await_result
 
 _DONE = object()
@@ -24,7 +25,11 @@ class UserFunction:
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
-        return dict(inspect.signature(self.target).parameters)
+        """Without those that mock.patch fills."""
+        every = inspect.signature(self.target).parameters
+        names = [name for name, each in every.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
+        mocked = mocked_parameters(self.target, names)
+        return {name: each for name, each in every.items() if name not in mocked}
 
     @cached_property
     def required(self) -> list[str]:
@@ -45,6 +50,13 @@ class UserFunction:
         return inspect.isgeneratorfunction(self.target)
 
     @cached_property
+    def _yields_under_patch(self) -> bool:
+        inner = inspect.unwrap(self.target)
+        return is_patched(self.target) and (
+            inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner)
+        )
+
+    @cached_property
     def _is_async(self) -> bool:
         return inspect.iscoroutinefunction(inspect.unwrap(self.target)) or inspect.iscoroutinefunction(
             self.target
@@ -62,6 +74,9 @@ class UserFunction:
         result = self.target(*positional, **named)
         if result is None:
             return None
+        if self._yields_under_patch:
+            why = f"@mock.patch ends before {self.name} begins, since it yields"
+            pytest.fail(f"{why}: use `with mock.patch(...)` within it", pytrace=False)
         if self._yields or inspect.isasyncgen(result):
             return self._start(result, request)
         # A coroutine that a plain function hands back is awaited too, unless a later step is to get it.

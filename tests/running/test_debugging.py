@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unittest.mock  # noqa: F401 - pytester would drop it from sys.modules, where pytest looks for it
 
 import pytest
 
@@ -45,6 +46,48 @@ def test_a_missing_fixture_names_what_was_meant(project, bound):
     reports.result.stdout.fnmatch_lines(
         [line for text in advice.values() for line in ("E*fixture '*' not found", f"E*{text}.")]
     )
+
+
+def test_mock_patch_works_as_on_a_test(project, bound):
+    steps = """
+        import os
+        from unittest import mock
+        import pytest_gherkinreports as ours
+
+        @ours.given("I am {int} deep in {word}")
+        @mock.patch("os.getlogin", return_value="amy")
+        @mock.patch.object(os, "sep", "!")
+        @mock.patch("os.getcwd")
+        def by_position(getcwd, getlogin, depth, name, request):
+            assert (os.getcwd, os.getlogin(), os.sep, depth, name) == (getcwd, "amy", "!", 2, "home")
+
+        @given(parsers.parse("I am {name}!"))
+        @mock.patch.multiple(os, getpid=mock.DEFAULT, getppid=mock.DEFAULT)
+        @mock.patch("os.getcwd")
+        async def by_name(getcwd, request, name, getpid, getppid):
+            assert (os.getcwd, os.getpid, os.getppid, name) == (getcwd, getpid, getppid, "amy")
+
+        @ours.before_scenario
+        @mock.patch("os.getcwd")
+        def hook(getcwd, request):
+            assert os.getcwd is getcwd
+
+        @given("it yields")
+        @mock.patch("os.getcwd")
+        def yields(getcwd):
+            yield
+    """
+    write(project, bound, steps, "Scenario: A\n* I am 2 deep in home\n* I am amy!\nScenario: B\n* it yields")
+    result = project.run()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["*yields*`with mock.patch*"])
+
+
+def test_a_fixture_that_is_out_of_sight_is_pointed_out(project, bound):
+    project.write("tests/conftest.py", "import pytest\n\n@pytest.fixture\ndef client(): ...")
+    write(project, bound, '@given("a client")\ndef _(client): ...', "Scenario: S\nGiven a client")
+    result = project.run("test_bound.py" if bound else "features")
+    result.stdout.fnmatch_lines(["E*tests/conftest.py defines it, but serves only what is under tests/."])
 
 
 def test_a_failed_row_is_shown_with_its_values(project, bound):
