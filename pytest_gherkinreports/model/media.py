@@ -29,6 +29,7 @@ _TEXT = {
     "text/javascript": "js mjs",
     "text/markdown": "md markdown",
     "text/tab-separated-values": "tsv",
+    "text/uri-list": "txt",
     "text/x-python": "py",
     "text/xml": "xml",
 }

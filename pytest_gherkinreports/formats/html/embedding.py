@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 from ...model.bodies import Body
 from ...model.evidence import Attachment
+from ...model.media import file_name
 from ...model.results import Test
 from ..json_report.shapes import Shape
 from ..sidecars import AttachmentFolder
@@ -30,6 +31,7 @@ class Placed(Shape):
     base64: bytes | None = None
     block: int | None = None
     href: str = ""
+    file_name: str = ""  # of its download
 
 
 class Embedding:
@@ -58,6 +60,8 @@ class Embedding:
             placed.base64 = body.read()
         if placed.block is None and placed.base64 is None:
             placed.href = quote(self._folder.link(attachment))
+        else:
+            placed.file_name = file_name(attachment)
         return placed
 
     def _block(self, attachment: Attachment) -> int | None:

@@ -8,13 +8,6 @@ import { byteSize } from "./wording.js";
 const IMAGE_TYPE = /^image\/(png|jpe?g|gif|webp|avif)$/;
 const VIDEO_TYPE = /^video\/(mp4|webm|ogg|quicktime)$/;
 const TEXT_TYPE = /^text\/|[/+](json|x-ndjson|xml|yaml|javascript|sql)$/;
-const EXTENSIONS = {
-  plain: "txt",
-  "octet-stream": "bin",
-  javascript: "js",
-  markdown: "md",
-  "uri-list": "txt",
-};
 
 function mediaTypeOf(attachment) {
   return attachment.mediaType.split(";")[0].trim().toLowerCase();
@@ -68,16 +61,7 @@ function addressOf(attachment, type) {
 
 function saveControl(attachment, name) {
   if (attachment.href) return h("a.save", { href: attachment.href, target: "_blank" }, "Open file");
-  const subtype = mediaTypeOf(attachment)
-    .split("/")
-    .at(-1)
-    .replace(/^x[-.]|\+.*/g, "");
-  const extension = Object.hasOwn(EXTENSIONS, subtype)
-    ? EXTENSIONS[subtype]
-    : /^\w{1,5}$/.test(subtype)
-      ? subtype
-      : "bin";
-  const download = /\.\w{1,5}$/.test(name) ? name : `${name}.${extension}`;
+  const download = attachment.fileName;
   const onclick = async () =>
     h("a", { href: await addressOf(attachment, "application/octet-stream"), download }).click();
   return h("button.save", { onclick, "aria-label": `Download ${name}` }, "Download");
