@@ -106,7 +106,8 @@ class TestRecording(Recording):
 
     def _raised_by_outermost(self) -> list[tuple[Step, BaseException]]:
         outermost = set(map(id, (*self.phases.values(), *self.scenario_steps)))
-        return [each for each in self._raised if id(each[0]) in outermost]
+        soft = [(each.steps[-1], each.error) for each in self.soft_failures if each.steps]
+        return [each for each in (*soft, *self._raised) if id(each[0]) in outermost]
 
     def made(self, report: pytest.TestReport, exception: BaseException | None) -> None:
         """pytest has made a report. Plugins may still change it."""

@@ -132,6 +132,11 @@ def test_a_soft_assertion_of_the_async_api(project, site):
     project.steps(f"""
         from launching import LAUNCH
         from playwright.async_api import async_playwright, expect
+        from pytest_gherkinreports import after_scenario
+
+        @after_scenario
+        def tell(gherkin_scenario):
+            print("The hook sees:", gherkin_scenario.status, gherkin_scenario.error)
 
         @step("the shop", target_fixture="tab")
         async def shop():
@@ -145,7 +150,8 @@ def test_a_soft_assertion_of_the_async_api(project, site):
             await expect.soft(tab).to_have_title("Bank", timeout=50)
     """)
     project.feature("Feature: F\n Scenario: S\n  * the shop\n  * a bank\n  * ok")
-    _, tests = record(project, *use_system_chromium(project))
+    result, tests = record(project, *use_system_chromium(project))
+    result.stdout.fnmatch_lines(["The hook sees: failed Page title expected to be 'Bank'"])
     assert [step.status for step in gherkin_steps(tests["S"])] == ["passed", "failed", "passed"]
     assert [frame.function for frame in gherkin_steps(tests["S"])[1].error.frames] == ["bank"]
     assert_shows(tests["S"], f"{site}/page")
