@@ -14,7 +14,10 @@ from msgspec.structs import replace
 from .formats import FORMATS, PER_FEATURE
 from .formats.files import check_not_source, claim, clear, is_per_feature, publish, replacing, why_unwritable
 from .formats.messages.reader import BadStream, Saved, message_lines, read
+from .history import command as history
+from .history.store import Unusable
 from .model.merge import merge
+from .model.parts import gaps, require_all_parts
 from .model.run import Run
 from .model.wording import unique
 
@@ -55,13 +58,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
     try:
+        history.check_arguments(options)
         outputs = _outputs(options)
         progress = _Progress(options.inputs)
     except (ValueError, OSError) as error:
         parser.error(_describe(error))
     try:
-        return _convert(options, outputs, progress)
-    except (BadStream, OSError) as error:
+        return _convert(options, outputs, progress) if options.inputs else history.answer(options)
+    except (BadStream, Unusable, OSError) as error:
         progress.say(f"error: {_describe(error)}")
         return 1
     except KeyboardInterrupt:
@@ -78,7 +82,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     suffixes = ", ".join(each.suffix for each in FORMATS.values())
-    add("inputs", nargs="+", type=Path, metavar="RUN.ndjson", help="from pytest, cucumber-js or Cucumber-JVM")
+    add("inputs", nargs="*", type=Path, metavar="RUN.ndjson", help="from pytest, cucumber-js or Cucumber-JVM")
     add(
         "-o",
         "--output",
@@ -90,26 +94,35 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--format", choices=FORMATS, help="the format of the outputs, whatever their names")
     add("--reruns", action="store_true", help="a test in several inputs becomes attempts, in the order given")
+    add("--all-parts", action="store_true", help="even a single input is red if it is one shard of several")
     add("--embed", choices=("auto", "all", "none"), help="which attachments the HTML page holds in itself")
     add("--otel", metavar="URL", help="send the run as a trace; with --otel= the OTEL_* variables say where")
     add("--version", action="version", version=f"{_PROGRAM} {version('pytest-gherkinreports')}")
+    history.add_arguments(parser)
     return parser
 
 
 def _outputs(options: argparse.Namespace) -> dict[Path, str]:
     """The format of each output, by absolute path. Raises ValueError for wrong usage."""
-    if not options.output and options.otel is None:
-        raise ValueError("nothing to do: give -o PATH or --otel=URL")
-    for number, path in enumerate(options.inputs):
-        if any(_same_file(path, other) for other in options.inputs[:number]):
+    reports = options.output or options.otel is not None
+    if not options.inputs and (reports or not options.history):
+        raise ValueError("give the Messages of a run: RUN.ndjson")
+    if not reports and not options.history:
+        raise ValueError("nothing to do: give -o PATH, --otel=URL or --history=PATH")
+    others = [*filter(None, (options.history, options.durations))]
+    paths = [*options.inputs, *others]
+    for number, path in enumerate(paths):
+        if any(_same_file(path, other) for other in paths[:number]):
             raise ValueError(f"{path} is given twice")
+    for path in others:
+        check_not_source(path)
     outputs: dict[Path, str] = {}
     for path in options.output:
         by_suffix = (each.name for each in FORMATS.values() if path.name.lower().endswith(each.suffix))
         format_name = options.format or next(by_suffix, None)
         if any(_same_file(path, other) for other in options.inputs):
             raise ValueError(f"{path} is an input, and would be overwritten")
-        if any(_same_file(path, other) for other in outputs):
+        if any(_same_file(path, other) for other in (*outputs, *others)):
             raise ValueError(f"{path} is given twice")
         if path.is_dir():
             raise ValueError(f"{path} is a folder")
@@ -135,11 +148,25 @@ def _convert(options: argparse.Namespace, outputs: dict[Path, str], progress: _P
         if not saved[-1].complete:
             progress.say(f"warning: {path} ends before its run did; the report is marked as interrupted")
     runs = dict(zip(_labels(options.inputs), (each.run for each in saved), strict=True))
+    for each in runs.values():
+        history.name_run(each, options)
     run = merge(runs, reruns=options.reruns)
+    # One input alone is rebuilt as it was, even if it is a shard.
+    is_merge = len(saved) > 1 or options.all_parts
+    if lack := require_all_parts(run, runs.values()) if is_merge else gaps([run])[0]:
+        advice = "" if is_merge else " With --all-parts, the reports would be red."
+        progress.say(f"warning: {lack}{advice}")
+    if options.history:
+        progress.show()
+        try:
+            history.add_run(run, options)
+        except (Unusable, OSError) as error:
+            progress.say(f"error: {_describe(error)}")
     if options.embed:
         run.settings = replace(run.settings, html_embed=options.embed)
     # A copy keeps what the model does not hold, such as the order in which parallel tests ended.
-    is_whole = len(saved) == 1 and saved[0].complete and options.inputs[0].is_file()
+    is_changed = is_merge or options.history or options.label or options.branch
+    is_whole = not is_changed and saved[0].complete and options.inputs[0].is_file()
     status = _write(run, outputs, options.inputs[0] if is_whole else None, progress)
     if options.otel is not None:
         from .formats.otel import send

@@ -19,6 +19,7 @@ DESTINATIONS = {
     "reports": ("DIR", "write every report above, with attachments, into one folder"),
     "rerun": ("PATH", "write the failed and unrun tests, for `pytest @PATH`"),
     "usage": ("PATH", "write how each step definition was used; - prints it, and *.json is JSON"),
+    "history": ("PATH", "compare this run with the earlier ones in this file, then add it"),
     "otel": ("URL", "send the run as a trace to an OTLP/HTTP collector"),
 }
 SWITCHES = {
@@ -70,6 +71,8 @@ def add_options(parser: pytest.Parser) -> None:
         parser.addini(key_of(name), text, type="bool", default=False)
     group.addoption("--gherkin-label", metavar="NAME", help=_LABEL)
     parser.addini("gherkin_label", _LABEL)
+    parser.addini("gherkin_history_base", "the branch that a new one is compared with: main or master")
+    parser.addini("gherkin_history_keep", "how many runs of each branch to keep; 0 for all", type="int")
     group.addoption("--gherkin-tags", metavar="EXPR", help="run only the scenarios with matching tags")
     group.addoption("--gherkin-retry", metavar="N", type=int, help="retry a failed scenario up to N times")
     group.addoption("--gherkin-retry-tags", metavar="EXPR", help="retry only scenarios with matching tags")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -44,15 +45,34 @@ def scenario_key(scenario: Scenario) -> tuple[str, str, Values]:
     return scenario.rule.name if scenario.rule else "", scenario.title, values
 
 
+def scenario_keys(feature: Feature) -> set[tuple[str, str, Values]]:
+    """Those of all that the file holds, run or not."""
+    return {key for _, key in _written(feature)}
+
+
+def inputs_of(run: Run) -> tuple[str, ...]:
+    """An id for each run that was merged into this one, or else for this one. Saving a run keeps it."""
+    if run.settings.inputs:
+        return run.settings.inputs
+    where = run.environment
+    results = [(test.node_id, test.last.outcome) for test in run.tests]
+    facts = run.start, run.ending.time, where.revision, where.branch, results
+    return (hashlib.sha256(json.encode(facts)).hexdigest()[:16],)
+
+
 def _twins(feature: Feature) -> dict[int, int]:
     """By line. They are counted in the file, since a run may hold only the second of two."""
     seen: Counter[tuple[str, str, Values]] = Counter()
     twins = {}
-    for line, key in _keys(json.decode(feature.document).get("feature") or {}, ""):
+    for line, key in _written(feature):
         if seen[key]:
             twins[line] = seen[key]
         seen[key] += 1
     return twins
+
+
+def _written(feature: Feature) -> Iterator[tuple[int, tuple[str, str, Values]]]:
+    return _keys(json.decode(feature.document).get("feature") or {}, "")
 
 
 def _keys(parent: Any, rule: str) -> Iterator[tuple[int, tuple[str, str, Values]]]:

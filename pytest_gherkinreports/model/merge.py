@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import astuple, replace
 
-from .identity import Identity, identities
+from .identity import Identity, identities, inputs_of
 from .results import Match, Step, Test
 from .run import Definition, Ending, Environment, Glue, Hook, PassedOver, Product, Run
 
@@ -32,6 +32,7 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         root=next((run.settings.root for run in runs.values() if run.settings.root), ""),
         masked=all(run.settings.masked for run in runs.values()),
         dry_run=all(run.settings.dry_run for run in runs.values()),
+        inputs=tuple(each for run in runs.values() for each in inputs_of(run)),
         label=_common_label(runs),
     )
     start = min((run.start for run in runs.values() if run.start), default=0)
@@ -133,6 +134,7 @@ def _take_in(
         merged.run_hooks.append(hook)
         steps.append(hook.step)
     for test in run.tests:
+        test.history = None  # It speaks of its own input's earlier runs.
         if test.scenario and test.scenario.uri in outdated:
             test.scenario = replace(test.scenario, id=_under(label, test.scenario.id), as_written=False)
         for attempt in test.attempts:

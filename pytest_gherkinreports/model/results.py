@@ -7,6 +7,7 @@ from typing import Literal
 
 from .evidence import Attachment, Error, Exchange, Statement
 from .gherkin import Data, GherkinStep, Scenario
+from .history import TestHistory
 
 # "xfailed" is a step whose failure pytest expected.
 Status = Literal["passed", "failed", "skipped", "pending", "undefined", "ambiguous", "xfailed"]
@@ -170,6 +171,7 @@ class Test(Data):
     variant: str = ""  # the ids of the fixture parameters that multiplied a scenario: "firefox"
     label: str = ""  # the input it came from, in a merged run
     syntax_problems: tuple[SyntaxProblem, ...] = ()
+    history: TestHistory | None = None
 
     @property
     def last(self) -> Attempt:

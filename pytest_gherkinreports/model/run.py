@@ -9,6 +9,7 @@ from typing import Literal
 
 from .evidence import Error
 from .gherkin import Data, Feature
+from .history import History
 from .load import Load
 from .results import VERDICTS, Step, Test, Verdict
 from .retries import AwaitingRetry
@@ -76,6 +77,15 @@ class PassedOver(Data):
     name: str = ""
 
 
+class Part(Data):
+    """The share of the selected tests that pytest-split gave one run. Tests are node ids."""
+
+    number: int
+    of: int
+    own: tuple[str, ...]
+    others: tuple[str, ...]
+
+
 class Product(Data):
     name: str
     version: str | None = None
@@ -97,6 +107,7 @@ class Environment(Data):
     revision: str = ""
     branch: str = ""
     tag: str = ""
+    modified: bool = False  # the checkout has changes that are not committed
 
 
 class Settings(Data):
@@ -112,6 +123,7 @@ class Settings(Data):
     started_in: str = ""  # the folder that pytest was started in, unless it is the root
     config_arguments: tuple[str, ...] = ()  # -c and --rootdir, where they were given
     label: str = ""  # the environment. Where a merge holds several, each test has its own instead.
+    inputs: tuple[str, ...] = ()  # of a merged run: see identity.inputs_of()
 
 
 class Ending(Data):
@@ -144,6 +156,8 @@ class Run:
     run_hooks: list[RunHook] = field(default_factory=list)
     tests: list[Test] = field(default_factory=list)  # sorted when the run ends
     load: Load | None = None
+    part: Part | None = None
+    history: History | None = None  # With it, each test has one too.
     _awaiting_retry: AwaitingRetry[Test] = field(default_factory=AwaitingRetry, compare=False, repr=False)
 
     @classmethod

@@ -22,6 +22,8 @@ _NAME = "pytest-gherkinreports"
 def describe_environment(root: Path) -> Environment:
     ci = _ci()
     git = ci.get("git") or _checkout(root)
+    if ci.get("git") and not (git.get("branch") or git.get("tag")):
+        git["branch"] = _ci_branch() or _checkout(root)["branch"]
     return Environment(
         Product(_NAME, version(_NAME)),
         Product(platform.python_implementation(), platform.python_version()),
@@ -35,6 +37,7 @@ def describe_environment(root: Path) -> Environment:
         revision=git.get("revision", ""),
         branch=git.get("branch", ""),
         tag=git.get("tag", ""),
+        modified=not ci.get("git") and bool(git["revision"]) and _is_modified(root),
     )
 
 
@@ -47,6 +50,27 @@ def _ci() -> dict[str, Any]:
             return detect_ci_environment(environment) or {}
     except (ValueError, OSError):
         return {}
+
+
+def _ci_branch() -> str:
+    """ci-environment has none for a push to GitHub, a merge request on GitLab, or most Jenkins jobs."""
+    environment = os.environ
+    if (ref := environment.get("GITHUB_REF", "")).startswith("refs/heads/"):
+        return ref.removeprefix("refs/heads/")
+    names = (
+        "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME",
+        "SYSTEM_PULLREQUEST_SOURCEBRANCH",
+        "BRANCH_NAME",
+        "GIT_BRANCH",
+    )
+    branch = next(filter(None, map(environment.get, names)), "")
+    return branch.removeprefix("refs/heads/").removeprefix("origin/")
+
+
+def _is_modified(root: Path) -> bool:
+    """Files that git does not track count only if they are code. Reports are among the others."""
+    changed = _git(root, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
+    return bool(changed or _git(root, "ls-files", "-o", "--exclude-standard", "*.py", "*.feature"))
 
 
 def _checkout(root: Path) -> dict[str, str]:

@@ -86,6 +86,12 @@ class Outputs:
     def finish(self, rerun_arguments: Callable[[], list[str]]) -> None:
         targets = self._targets
         self._flush_console()
+        if targets.history:
+            with self._loud_failure(f"the history file {targets.history}"):
+                from .history import add_to_history
+
+                for line in add_to_history(self._config, self._run, targets.history):
+                    self._say(line)
         # A stream's reader may be slow, or gone, so files come first.
         for name, path in sorted(targets.files, key=lambda each: is_stream(each[1])):
             title = f"{FORMATS[name].description} report" if name in FORMATS else "step usage"

@@ -27,13 +27,15 @@ class Targets:
         self.files: list[tuple[str, Path]] = []  # by format name, or "usage"
         self.folder: Path | None = None
         self.rerun: Path | None = None
+        self.history: Path | None = None
         self.prints_usage = False
         self.otel: str | None = None
         self.github = False
 
     @property
     def any(self) -> bool:
-        return bool(self.files or self.rerun or self.prints_usage or self.otel is not None or self.github)
+        writes = self.files or self.rerun or self.history
+        return bool(writes or self.prints_usage or self.otel is not None or self.github)
 
 
 TARGETS = pytest.StashKey[Targets]()
@@ -93,6 +95,7 @@ def _claimed_targets(config: pytest.Config, option: Namespace, undo: ExitStack) 
             ("reports", name, folder / f"{_FOLDER_STEM}{each.suffix}") for name, each in FORMATS.items()
         ]
     _check(config, option, paths, asked)
+    targets.history = paths.pop("history", None)  # It is shared with other runs, and never emptied.
     for flag in list(paths):
         if not _take(paths[flag], [(name, path) for each, name, path in asked if each == flag], undo):
             del paths[flag]
@@ -130,6 +133,10 @@ def _check(
 ) -> None:
     from ..formats.files import check_not_source, check_writable, why_unwritable
 
+    if "history" in paths:
+        from .history import runs_to_keep
+
+        runs_to_keep(config)
     for name, path in paths.items():
         try:
             check_not_source(path)
@@ -150,7 +157,8 @@ def _check(
             raise pytest.UsageError(f"{owner} and --gherkin-{flag} would both write {path}")
     for flag, name, path in asked:
         try:
-            check_writable(name, path)
+            if name != "history":  # A bad history stops no run.
+                check_writable(name, path)
         except OSError as error:
             raise pytest.UsageError(
                 f"--gherkin-{flag}: cannot write {path}: {why_unwritable(error)}"

@@ -32,7 +32,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
         writer.run_hook(hooks.pop(0))
     for test in run.tests:
         for attempt in test.attempts:
-            writer.attempt(replace(test, attempts=[attempt]))
+            writer.attempt(replace(test, attempts=[attempt], history=None))
     for hook in hooks:
         writer.run_hook(hook)
     writer.end()

@@ -8,7 +8,7 @@ from ...model.run import Ending, Run
 from ...model.wording import name_suffix
 from .assembly import Assembly, BadMessage, Running
 from .protocol import Attachment, CaseFinished, RunFinished
-from .vendor import MEDIA_TYPE, PHASE_HOOKS, Attempted, Collected, Ended, HookRan, decode
+from .vendor import MEDIA_TYPE, PHASE_HOOKS, Attempted, Collected, Compared, Ended, HookRan, decode
 
 
 class OwnAssembly(Assembly):
@@ -16,6 +16,7 @@ class OwnAssembly(Assembly):
         super().__init__(run)
         self._bodies: list[Body] = []  # those since the last vendor record
         self._attempted: Attempted | None = None
+        self._compared: Compared | None = None
         self._ending: Ending | None = None
 
     def _attachment(self, attachment: Attachment) -> None:
@@ -29,11 +30,13 @@ class OwnAssembly(Assembly):
                 self._attempted = record
             case Attempted(test):
                 self._add(test)
-            case Collected(count, passed_over):
-                self.run.collected, self.run.passed_over = count, passed_over
+            case Collected(count, passed_over, part):
+                self.run.collected, self.run.passed_over, self.run.part = count, passed_over, part
             case HookRan(hook):
                 self.run.run_hooks.append(hook)
                 self._latest = max(self._latest, hook.step.start + hook.step.duration)
+            case Compared():
+                self._compared = record
             case Ended(ending):
                 self._ending = ending
 
@@ -65,3 +68,10 @@ class OwnAssembly(Assembly):
         if self._ending is None or self._running:
             raise BadMessage("lines before the end of the run are missing")
         self.run.ending = self._ending
+        if compared := self._compared:
+            if len(compared.tests) != len(self.run.tests):
+                raise BadMessage("the lines of some tests are missing")
+            self.run.end(self._ending)
+            self.run.history = compared.history
+            for test, history in zip(self.run.tests, compared.tests, strict=True):
+                test.history = history

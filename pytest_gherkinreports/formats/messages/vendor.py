@@ -11,8 +11,9 @@ from collections.abc import Sequence
 import msgspec
 
 from ...model.bodies import Body
+from ...model.history import History, TestHistory
 from ...model.results import Step, Test
-from ...model.run import Ending, Environment, PassedOver, RunHook, Settings
+from ...model.run import Ending, Environment, Part, PassedOver, RunHook, Settings
 
 VERSION = 1
 MEDIA_TYPE = f"application/vnd.pytest-gherkinreports.v{VERSION}+json"
@@ -34,6 +35,7 @@ class Began(Record, tag="run"):
 class Collected(Record, tag="collected"):
     count: int
     passed_over: tuple[PassedOver, ...] = ()
+    part: Part | None = None
 
 
 class HookRan(Record, tag="run_hook"):
@@ -51,11 +53,16 @@ class Attempted(Record, tag="attempt"):
     steps: dict[int, Step] | None = None
 
 
+class Compared(Record, tag="history"):
+    history: History
+    tests: list[TestHistory | None]  # in the order of the ended run's tests
+
+
 class Ended(Record, tag="ending"):
     ending: Ending
 
 
-AnyRecord = Began | Collected | HookRan | Attempted | Ended
+AnyRecord = Began | Collected | HookRan | Attempted | Compared | Ended
 
 
 def version_of(media_type: str) -> int | None:

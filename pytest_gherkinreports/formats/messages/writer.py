@@ -50,7 +50,7 @@ from .protocol import (
     Time,
     time_of,
 )
-from .vendor import MEDIA_TYPE, AnyRecord, Attempted, Began, Collected, Ended, HookRan, encode
+from .vendor import MEDIA_TYPE, AnyRecord, Attempted, Began, Collected, Compared, Ended, HookRan, encode
 
 _RUN_ID = "run"
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -87,7 +87,7 @@ class MessagesWriter:
 
     def collected(self) -> None:
         if self._run.collected is not None:
-            self._record(Collected(self._run.collected, self._run.passed_over))
+            self._record(Collected(self._run.collected, self._run.passed_over, self._run.part))
             self._flush()
 
     def glue(self, new: Glue) -> None:
@@ -133,6 +133,8 @@ class MessagesWriter:
 
     def end(self) -> None:
         run = self._run
+        if run.history:
+            self._record(Compared(run.history, [test.history for test in run.tests]))
         self._record(Ended(run.ending))
         red_cases = [test for test in run.tests if test.red and self._is_a_test_case(test)]
         problems = run_problems(run, red_cases)

@@ -1,0 +1,145 @@
+"""The comparison with earlier runs in words, for the formats that are text."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ..model.history import CHANGES, Flakiness, History, LoadChange, PastRun
+from ..model.results import Test
+from ..model.run import Run
+from ..model.wording import duration_text, labelled_id
+from .common import timestamp
+
+_SIGNS: dict[Flakiness, str] = {
+    "retry": "passed on a retry",
+    "same_commit": "passed and failed on one commit",
+    "changing": "keeps changing",
+}
+_MOST_NAMED = 10
+
+
+def counts(run: Run) -> dict[str, int]:
+    """Tests by change; and among them, those that are flaky or slower."""
+    histories = [test.history for test in run.tests if test.history]
+    changes = Counter(each.change for each in histories)
+    return {
+        **{change: changes[change] for change in CHANGES},
+        "flaky": sum(bool(each.flaky) for each in histories),
+        "slower": sum(each.usual_duration is not None for each in histories),
+    }
+
+
+def tally(run: Run) -> str:
+    """Such as "3 broken, 2 fixed, 5 still failing"."""
+    news = {name: number for name, number in counts(run).items() if number and name != "unchanged"}
+    return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in news.items()) or "no change"
+
+
+def remarks(run: Run) -> Iterator[str]:
+    """What bears on the whole comparison. Each is a sentence."""
+    if not (history := run.history):
+        return
+    if not run.settings.masked:
+        yield "This run was not added, since masking was off."
+    if len(history.runs) == len(history.current):
+        yield "There is no earlier run to compare with."
+    if history.base:
+        yield f"Earlier results include those of {history.base}."
+    if any(history.runs[position].outage for position in history.current):
+        yield "Many tests fell together, as in an outage: those failures will make no test flaky."
+    if history.pace:
+        yield f"Most tests took {history.pace} times as long as usual."
+
+
+def run_name(run: PastRun) -> str:
+    facts = filter(
+        None,
+        (run.build_number and f"build {run.build_number}", run.revision and f"commit {run.revision[:7]}"),
+    )
+    where = ", ".join(facts)
+    return f"{timestamp(run.start)[:16].replace('T', ' ')} UTC" + (where and f" ({where})")
+
+
+def flaky_text(signs: Iterable[Flakiness], rate: float) -> str:
+    return f"flaky in {rate:.0%} of its recent runs: {', '.join(_SIGNS[sign] for sign in signs)}"
+
+
+def story(run: Run, test: Test) -> str:
+    """All that history says of a test, in one line."""
+    if not (run.history and (own := test.history)):
+        return ""
+    parts = [own.change.replace("_", " ")]
+    if own.since is not None:
+        failing = "" if own.change == "still_failing" else ", had failed"
+        parts[0] += f"{failing} since {run_name(run.history.runs[own.since])}"
+    if own.earlier_cause:
+        parts.append(f"the cause changed, from {own.earlier_cause}")
+    if own.flaky:
+        parts.append(flaky_text(own.flaky, own.flaky_rate))
+    if own.usual_duration is not None:
+        parts.append(f"slower: {_slowdown(test, own.usual_duration)}")
+    if own.moved_from:
+        parts.append(f"moved from {own.moved_from}")
+    return "; ".join(parts)
+
+
+def news(run: Run) -> Iterator[tuple[str, str]]:
+    """The first few tests of each kind of news, each after a word for that kind."""
+    known = [(labelled_id(test), test, test.history) for test in run.tests if test.history]
+    kinds = {
+        "broken": [
+            name + (" (flaky)" if own.flaky else "") for name, _, own in known if own.change == "broken"
+        ],
+        "fixed": [
+            name + (" (flaky)" if own.flaky else "") for name, _, own in known if own.change == "fixed"
+        ],
+        "cause changed": [name for name, _, own in known if own.earlier_cause],
+        "slower": [
+            f"{name}: {_slowdown(test, own.usual_duration)}"
+            for name, test, own in known
+            if own.usual_duration is not None
+        ],
+        "moved": [*{f"{own.moved_from} to {test.path}": None for _, test, own in known if own.moved_from}],
+    }
+    for kind, texts in kinds.items():
+        yield from ((kind, text) for text in texts[:_MOST_NAMED])
+        if len(texts) > _MOST_NAMED:
+            yield kind, f"and {len(texts) - _MOST_NAMED:,} more"
+
+
+def load_news(history: History) -> tuple[str, list[str]]:
+    """A heading, and a line for each scenario of a load. Both are empty if there was none to compare with."""
+    if not (load := history.load):
+        return "", []
+    heading = f"The last load of this shape ran on {run_name(history.runs[load.run])}"
+    return heading, [_load_change(row) for row in load.rows if row.kind == "scenario"]
+
+
+def console_lines(run: Run) -> Iterator[str]:
+    if not run.history:
+        return
+    yield f"History: {tally(run)}"
+    yield from (f"  {remark}" for remark in remarks(run))
+    yield from (f"  {kind}: {text}" for kind, text in news(run))
+    heading, lines = load_news(run.history)
+    if lines:
+        yield f"  {heading}:"
+        yield from (f"    {line}" for line in lines)
+
+
+def _slowdown(test: Test, usual: int) -> str:
+    return f"{duration_text(test.last.duration)}, usually {duration_text(usual)}"
+
+
+def _load_change(row: LoadChange) -> str:
+    before, now = row.before, row.now
+    times = [("p50", before.p50, now.p50), ("p95", before.p95, now.p95)]
+    if before.scheduled_p95 is not None and now.scheduled_p95 is not None:
+        times.append(("scheduled p95", before.scheduled_p95, now.scheduled_p95))
+    facts = [
+        f"{name} {duration_text(old)} to {duration_text(new)} ({new / max(1, old) - 1:+.0%})"
+        for name, old, new in times
+    ]
+    facts += [f"iterations {before.count:,} to {now.count:,}", f"failed {before.failed:,} to {now.failed:,}"]
+    return f"{row.name}: {', '.join(facts)}"

@@ -1,0 +1,77 @@
+"""The options of `gherkin-reports` that concern history."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+from ..formats.files import replacing
+from ..formats.history import console_lines
+from ..formats.markdown.text import printable
+from ..model.run import Run
+from .comparison import remember
+from .standing import durations, standings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("history").add_argument
+    add(
+        "--history",
+        type=Path,
+        metavar="PATH",
+        help="compare with the earlier runs in this file, then add this one; "
+        "without inputs, print the failing and the flaky tests",
+    )
+    add("--history-base", default="", metavar="BRANCH", help="what a new branch is compared with")
+    add("--history-keep", type=_runs, metavar="N", help="how many runs of each label and branch to keep")
+    add("--durations", type=Path, metavar="PATH", help="write pytest-split's durations file from the history")
+    add("--label", metavar="NAME", help="the label of inputs that have none; without inputs, the one to show")
+    add("--branch", metavar="NAME", help="the branch of the inputs; without inputs, the one to show")
+
+
+def check_arguments(options: argparse.Namespace) -> None:
+    """Raises ValueError for wrong usage."""
+    if not options.history and (options.durations or options.history_base or options.history_keep):
+        raise ValueError("--durations, --history-base and --history-keep need --history=PATH")
+    if options.history_keep and not options.inputs:
+        raise ValueError("--history-keep takes effect when a run is added: give an input")
+
+
+def name_run(run: Run, options: argparse.Namespace) -> None:
+    """Gives an input what the command line says of it."""
+    run.settings.label = run.settings.label or options.label or ""
+    run.environment.branch = options.branch or run.environment.branch
+
+
+def add_run(run: Run, options: argparse.Namespace) -> None:
+    """Raises Unusable."""
+    remember(run, options.history, base=options.history_base, keep=options.history_keep)
+    for line in console_lines(run):
+        print(printable(line))
+    if options.durations and run.history and run.settings.masked:
+        _write_durations(options, run.settings.label or None, run.environment.branch)
+
+
+def answer(options: argparse.Namespace) -> int:
+    """What the command does without inputs. Raises Unusable."""
+    if options.durations:
+        _write_durations(options, options.label, options.branch)
+        return 0
+    found = standings(options.history, label=options.label, branch=options.branch, base=options.history_base)
+    print("\n\n".join(printable("\n".join(each.lines())) for each in found))
+    return 0
+
+
+def _write_durations(options: argparse.Namespace, label: str | None, branch: str | None) -> None:
+    found = standings(options.history, label=label, branch=branch, base=options.history_base)
+    options.durations.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(options.durations) as out:
+        # In ASCII, since pytest-split reads it in the encoding of the locale.
+        out.write(json.dumps(durations(found), indent=4).encode() + b"\n")
+
+
+def _runs(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is no number of runs, such as 100")
+    return int(text)

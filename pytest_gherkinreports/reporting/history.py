@@ -1,0 +1,32 @@
+"""--gherkin-history."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from ..model.run import Run
+
+
+def runs_to_keep(config: pytest.Config) -> int:
+    """0 for all."""
+    with suppress(TypeError, ValueError):
+        if (keep := int(config.getini("gherkin_history_keep"))) >= 0:
+            return keep
+    raise pytest.UsageError("gherkin_history_keep must be a number of runs, such as 100")
+
+
+def add_to_history(config: pytest.Config, run: Run, path: Path) -> list[str]:
+    """Returns the lines for the console."""
+    from ..formats.history import console_lines
+    from ..history.comparison import remember
+    from ..history.store import Unusable
+
+    try:
+        remember(run, path, base=config.getini("gherkin_history_base"), keep=runs_to_keep(config))
+    except Unusable as error:
+        print(f"ERROR: pytest-gherkinreports: {error}", file=sys.stderr, flush=True)
+    return list(console_lines(run))

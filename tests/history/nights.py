@@ -1,0 +1,45 @@
+"""Runs built as data, a night each."""
+
+from pytest_gherkinreports.history.comparison import remember
+from pytest_gherkinreports.model.evidence import Error
+from pytest_gherkinreports.model.results import Attempt, Step
+
+from ..html.models import MILLISECOND, START, run_of, scenario, step
+
+DAY = 86_400 * 10**9
+ERRORS = {
+    "F": Error("AssertionError", "the total is wrong", "assertion"),
+    "G": Error("KeyError", "'price'"),
+    "D": Error("ConnectionRefusedError", "refused", "transport", server="shop.example:80"),
+}
+
+
+def result(name, letter="P", *, path="cart.feature", ms=10, line=2):
+    """P passed, R passed on a retry, S skipped; F and G fail in two ways, and D on a dead service."""
+    steps = step(f"{name} holds", ERRORS.get(letter), duration=int(ms * MILLISECOND))
+    test = scenario(name, steps, path=path, line=line)
+    if letter == "S":
+        test.last.outcome = "skipped"
+    if letter == "R":
+        test.attempts.insert(0, Attempt("failed", START, 0, [Step("call", "failed")], retried=True))
+    return test
+
+
+def night(day, tests, *, commit=None, branch="main", modified=False, **settings):
+    run = run_of(tests, **settings)
+    shift = int(day * DAY)
+    run.start += shift
+    run.ending.time += shift
+    for attempt in (attempt for test in tests for attempt in test.attempts):
+        attempt.start += shift
+    where = run.environment
+    where.revision, where.branch, where.modified = commit or f"commit{day}", branch, modified
+    where.build_number, where.ci_url = str(day), f"https://ci.example/{day}"
+    return run
+
+
+def play(path, day, letters, *, base="", keep=None, **facts):
+    """Adds a run whose tests are `letters` by name. Returns the history of each."""
+    run = night(day, [result(name, letter) for name, letter in letters.items()], **facts)
+    remember(run, path, base=base, keep=keep)
+    return {test.scenario.name: test.history for test in run.tests}
