@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 import socket
 import sys
 import threading
@@ -15,6 +16,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from pytest_gherkinreports.cli import main
 from pytest_gherkinreports.formats.otel import send
+from pytest_gherkinreports.formats.otel.delivery import _timeout
 
 from .streams import VERSION_1, load
 
@@ -41,6 +43,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b".")
             return
         if answer == 200:
+            assert not re.search(rb'"(kind|code)": ?"', body), "OTLP wants enums as numbers"
             request = ParseDict(json.loads(body, object_hook=hex_ids_as_base64), ExportTraceServiceRequest())
             for each in request.resource_spans:
                 server.resource = attributes(each.resource)
@@ -99,7 +102,8 @@ def test_a_saved_run_arrives_as_one_tree_with_its_recorded_times(collector):
         >= {"exception.type": "ValueError", "exception.message": "deep"}.items()
     )
     assert (
-        attributes(attempt).items() >= {"test.case.name": "Nested", "test.case.result.status": "fail"}.items()
+        attributes(attempt).items()
+        >= {"test.case.name": "Everything.Nested", "test.case.result.status": "fail"}.items()
     )
     assert attributes(root)["test.suite.run.status"] == "failure"
     assert (root.start_time_unix_nano, root.end_time_unix_nano) == (run.start, run.ending.time)
@@ -166,13 +170,23 @@ def test_a_bad_collector_costs_one_warning_and_no_further_request(
     collector, monkeypatch, caplog, answers, warning
 ):
     monkeypatch.setenv("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "10")
-    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "0.5" if "trickle" in answers else "30")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "500" if "trickle" in answers else "30000")
     collector.answers = list(answers)
     said = send(load(VERSION_1), f"{collector.url}/v1/traces?key=hunter2")
     assert warning in said
     assert "hunter2" not in said
     assert len(collector.requests) == len(answers)
     assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [("10000", 10), ("250", 0.25), ("30", 30), ("9e9", 60), ("0", 60), ("-1", 10), ("5s", 10)],
+)
+def test_the_timeout_is_in_milliseconds_and_always_bounded(monkeypatch, value, seconds):
+    monkeypatch.delenv("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", raising=False)
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", value)
+    assert _timeout() == seconds
 
 
 def test_a_collector_that_is_down_does_not_fail_the_run(project, monkeypatch):

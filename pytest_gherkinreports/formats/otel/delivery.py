@@ -13,23 +13,21 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from opentelemetry.context import Context
-from opentelemetry.exporter.otlp.json.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
-from opentelemetry.sdk.trace.export import SpanExportResult
+from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from ...model.run import Run
+from .as_json import JsonSession
 from .spans import record_run
 
+_LONGEST_TIMEOUT = 60  # seconds
 _SECONDS_PER_SPAN = 0.002  # the wait that each delivered span earns, so that large runs get through
 # The exporter quotes the request's path and query, which may hold a key.
 _KEY_OR_NOISE = re.compile(r" with url: \S+| encountered while exporting.*")
-
-
-class _Undelivered(Exception):
-    pass
 
 
 class _FreshIds(IdGenerator):
@@ -44,12 +42,16 @@ class _FreshIds(IdGenerator):
 
 class _Batches(SpanProcessor):
     def __init__(self, url: str) -> None:
-        timeout = _number("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", _number("OTEL_EXPORTER_OTLP_TIMEOUT", 10))
-        self._exporter = OTLPSpanExporter(_endpoint(url), timeout=timeout)
+        timeout = _timeout()
+        self._exporter: SpanExporter = OTLPSpanExporter(
+            _endpoint(url), timeout=timeout, session=JsonSession()
+        )
         self._size = _number("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", 512)
         self._longest_wait = self._allowance = timeout + 1
         self._spans: list[ReadableSpan] = []
         self.sent = 0
+        # Why sending ended. It is not raised, since the SDK swallows what a processor raises.
+        self.failure: str | None = None
 
     def on_end(self, span: ReadableSpan) -> None:
         self._spans.append(span)
@@ -58,7 +60,7 @@ class _Batches(SpanProcessor):
 
     def send(self) -> None:
         spans, self._spans = self._spans, []
-        if not spans:
+        if not spans or self.failure is not None:
             return
         # The exporter's timeout is per read, so alone it would wait for ever on an answer that trickles.
         results: list[SpanExportResult] = []
@@ -67,7 +69,8 @@ class _Batches(SpanProcessor):
         thread.start()
         thread.join(min(self._allowance, self._longest_wait))
         if results != [SpanExportResult.SUCCESS]:
-            raise _Undelivered("" if results else "the collector is too slow")
+            self.failure = "" if results else "the collector is too slow"
+            return
         self.sent += len(spans)
         self._allowance += len(spans) * _SECONDS_PER_SPAN - (time.monotonic() - began)
 
@@ -86,23 +89,36 @@ def deliver(run: Run, url: str) -> str | None:
             provider.add_span_processor(batches)
             record_run(provider.get_tracer("pytest-gherkinreports"), run, _parent())
             batches.send()
+            failure = batches.failure
         except Exception as error:  # Whatever is wrong with the collector or its settings, the run stands.
-            reason = str(error) or _KEY_OR_NOISE.sub("", " ".join(complaints[:1]))
-            if batches and batches.sent:
-                return f"the trace was sent only in part ({batches.sent} spans): {reason}"
-            return f"the trace was not sent{_destination(url)}: {reason}"
+            failure = str(error)
         finally:
             if batches:
                 batches.shutdown()
-    return None
+    if failure is None:
+        return None
+    reason = failure or _KEY_OR_NOISE.sub("", " ".join(complaints[:1]))
+    if batches and batches.sent:
+        return f"the trace was sent only in part ({batches.sent} spans): {reason}"
+    return f"the trace was not sent{_destination(url)}: {reason}"
+
+
+def _timeout() -> float:
+    """In seconds. The specification gives it in milliseconds, and 0 for no limit.
+
+    Python's own exporters read seconds, and the code under test may use one. No wait is under 100 ms.
+    """
+    value = _number("OTEL_EXPORTER_OTLP_TRACES_TIMEOUT", _number("OTEL_EXPORTER_OTLP_TIMEOUT", 10))
+    return min(value if value < 100 else value / 1000, _LONGEST_TIMEOUT) or _LONGEST_TIMEOUT
 
 
 def _number(variable: str, default: float) -> float:
-    """OpenTelemetry's rule is that a value which does not parse counts as unset."""
+    """OpenTelemetry's rule is that a value which is negative or does not parse counts as unset."""
     try:
-        return float(os.environ[variable])
+        value = float(os.environ[variable])
     except (KeyError, ValueError):
         return default
+    return value if value >= 0 else default
 
 
 def _endpoint(url: str) -> str | None:

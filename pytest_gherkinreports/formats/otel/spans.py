@@ -11,10 +11,11 @@ from ...model.evidence import Error
 from ...model.load import Load
 from ...model.passed_over import passed_over
 from ...model.problems import load_problems, run_problems
-from ...model.results import Attempt, Step, Test, failures_of
+from ...model.results import Attempt, Step, failures_of
 from ...model.run import Run
-from ...model.wording import cut, error_text, failure_message, full_name
-from ..common import by_file, group_name
+from ...model.wording import cut, error_text, failure_message, full_name, row_values
+from ..addresses import Address, suites
+from ..common import group_name
 from .load import load_attributes, row_attributes
 
 Attributes = Mapping[str, str | int | float | bool | Sequence[str] | None]
@@ -44,8 +45,8 @@ def record_run(tracer: Tracer, run: Run, parent: Context) -> None:
     inside = set_span_in_context(span, parent)
     for hook in run.run_hooks:
         _record_step(tracer, inside, hook.step, "")
-    for tests in by_file(run.tests).values():
-        _record_file(tracer, inside, group_name(run, tests[0]), tests)
+    for suite in suites(run)[0]:
+        _record_file(tracer, inside, group_name(run, suite.addresses[0].test), suite.addresses)
     if run.load:
         _record_load(tracer, inside, run.load)
     if not run.green:
@@ -67,7 +68,8 @@ def _record_load(tracer: Tracer, parent: Context, load: Load) -> None:
     span.end(end)
 
 
-def _record_file(tracer: Tracer, parent: Context, name: str, tests: list[Test]) -> None:
+def _record_file(tracer: Tracer, parent: Context, name: str, addresses: list[Address]) -> None:
+    tests = [each.test for each in addresses]
     attempts = [attempt for test in tests for attempt in test.attempts]
     red = any(test.red for test in tests)
     status = (
@@ -76,22 +78,23 @@ def _record_file(tracer: Tracer, parent: Context, name: str, tests: list[Test]) 
     attributes = {"test.suite.name": name, "test.suite.run.status": status, "code.file.path": tests[0].path}
     span = _start(tracer, parent, name, min(attempt.start for attempt in attempts), attributes)
     inside = set_span_in_context(span, parent)
-    for test in tests:
-        for number, attempt in enumerate(test.attempts, 1):
-            _record_attempt(tracer, inside, name, test, number, attempt)
+    for address in addresses:
+        for number, attempt in enumerate(address.test.attempts, 1):
+            _record_attempt(tracer, inside, name, address, number, attempt)
     if red:
         span.set_status(StatusCode.ERROR)
     span.end(max(attempt.start + attempt.duration for attempt in attempts))
 
 
 def _record_attempt(
-    tracer: Tracer, parent: Context, suite: str, test: Test, number: int, attempt: Attempt
+    tracer: Tracer, parent: Context, suite: str, address: Address, number: int, attempt: Attempt
 ) -> None:
+    test = address.test
     name, result = full_name(test), _RESULTS.get(attempt.outcome)
     failure = next(iter(attempt.failures()), None) if result == "fail" else None
     attributes: Attributes = {
         "test.suite.name": suite,
-        "test.case.name": name,
+        "test.case.name": f"{address.class_name}.{address.name}",
         "test.case.result.status": result,
         "code.file.path": test.path,
         "code.line.number": test.line,
@@ -103,6 +106,7 @@ def _record_attempt(
         "gherkin.reason": attempt.reason,
         "gherkin.worker": attempt.worker,
         "gherkin.failure_class": failure.error.failure_class if failure else None,
+        "gherkin.row": row_values(test),
         "gherkin.tags": [tag.name for tag in test.scenario.tags] if test.scenario else None,
     }
     span = _start(tracer, parent, name, attempt.start, attributes)
