@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .histogram import Histogram
 from .load import SECOND, Load, Row, Starts
 from .thresholds import Judgement
+from .wording import cut_line
 
 PERCENTILES = (50, 90, 95, 99)
+_LEAST_NAME_WIDTH = 24
 _COUNTED = {"failed": "failed", "late": "started late", "missed": "missed"}
 
 
@@ -88,6 +91,22 @@ def latency_tables(load: Load) -> list[Table]:
         header = ("Scheduled latency", "due", "late", "missed", *percentiles)
         tables.append(Table(header, list(map(_scheduled_row, scheduled))))
     return tables
+
+
+def aligned(tables: list[Table], width: int) -> Iterator[tuple[str, bool]]:
+    """Lines of plain text, each with whether it is a header. A long name has a line of its own."""
+    rows = [row for table in tables for row in (table.header, *table.rows)]
+    names, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)] or [0]
+    names = min(names, max(_LEAST_NAME_WIDTH, width - sum(widths) - 2 * len(widths)))
+    for table in tables:
+        for row in (table.header, *table.rows):
+            name = cut_line(row[0], 200)
+            if len(name) > names:
+                yield name, False
+                name = ""
+            figures = "".join(f"  {cell:>{room}}" for cell, room in zip(row[1:], widths, strict=True))
+            yield f"{name:<{names}}{figures}", row is table.header
+        yield "", False
 
 
 def _latency_row(load: Load, row: Row) -> tuple[str, ...]:

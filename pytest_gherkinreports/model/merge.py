@@ -10,6 +10,8 @@ from typing import Generic, TypeVar
 from msgspec.structs import astuple, replace
 
 from .identity import Identity, identities, inputs_of
+from .load import merge_loads
+from .problems import load_problems
 from .results import Match, Step, Test
 from .run import Definition, Ending, Environment, Glue, Hook, PassedOver, Product, Run
 
@@ -50,7 +52,9 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         _take_in(merged, run, label, definitions.add(run.definitions, label), hooks.add(run.hooks, label))
     merged.tests = _in_file_order(_tests(runs, keys))
     merged.collected = never_ran + sum(test.kind != "collection" for test in merged.tests)
-    red = any(test.red for test in merged.tests)
+    loads = [run.load for run in runs.values() if run.load]
+    merged.load = merge_loads(loads[-1:] if reruns else loads)
+    red = any(test.red for test in merged.tests) or bool(merged.load and load_problems(merged.load))
     ending.success = ending.success and not red
     if ending.exit_status is None and all(run.ending.exit_status is not None for run in runs.values()):
         ending.exit_status = _TESTS_FAILED if red else 0

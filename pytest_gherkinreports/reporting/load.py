@@ -10,7 +10,7 @@ import pytest
 from ..model.load import SECOND, Load, iterations_of
 from ..model.load_findings import load_causes, notes_on
 from ..model.load_wording import (
-    Table,
+    aligned,
     finding_text,
     latency_tables,
     latency_text,
@@ -20,11 +20,10 @@ from ..model.load_wording import (
 )
 from ..model.problems import count, load_problems
 from ..model.thresholds import judge
-from ..model.wording import cut_line, error_text, failure_text
+from ..model.wording import error_text, failure_text
 from .gatherer import Gatherer
 
 _CAUSES_SHOWN = 5
-_LEAST_NAME_WIDTH = 40
 
 Line = tuple[str, dict[str, bool]]
 
@@ -110,26 +109,10 @@ def _indented(text: str) -> Iterator[Line]:
 
 
 def _figures(load: Load, width: int) -> Iterator[Line]:
-    yield from _aligned(latency_tables(load), width)
+    yield from ((line, {"bold": is_header}) for line, is_header in aligned(latency_tables(load), width))
     if load.shape.rate and load.shape.mix:
         yield f"starts: {starts_text(load.iterations.starts)}", {}
     yield from ((note, {"yellow": True}) for note in notes_on(load))
-
-
-def _aligned(tables: list[Table], width: int) -> Iterator[Line]:
-    """Their columns stand below one another. A long name has a line of its own."""
-    rows = [row for table in tables for row in (table.header, *table.rows)]
-    names, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)] or [0]
-    names = min(names, max(_LEAST_NAME_WIDTH, width - sum(widths) - 2 * len(widths)))
-    for table in tables:
-        for row in (table.header, *table.rows):
-            name = cut_line(row[0], 200)
-            if len(name) > names:
-                yield name, {}
-                name = ""
-            figures = "".join(f"  {cell:>{room}}" for cell, room in zip(row[1:], widths, strict=True))
-            yield f"{name:<{names}}{figures}", {"bold": row is table.header}
-        yield "", {}
 
 
 def _verdicts(load: Load) -> Iterator[Line]:

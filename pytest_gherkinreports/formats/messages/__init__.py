@@ -33,6 +33,10 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     for test in run.tests:
         for attempt in test.attempts:
             writer.attempt(replace(test, attempts=[attempt], history=None))
+    if run.load:
+        writer.load(run.load.setup)
+        for record in run.load.records():
+            writer.load(record)
     for hook in hooks:
         writer.run_hook(hook)
     writer.end()

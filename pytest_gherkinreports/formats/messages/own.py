@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 from ...model.bodies import Body
+from ...model.load import Load
 from ...model.results import Test
 from ...model.run import Ending, Run
 from ...model.wording import name_suffix
 from .assembly import Assembly, BadMessage, Running
 from .protocol import Attachment, CaseFinished, RunFinished
-from .vendor import MEDIA_TYPE, PHASE_HOOKS, Attempted, Collected, Compared, Ended, HookRan, decode
+from .vendor import (
+    MEDIA_TYPE,
+    PHASE_HOOKS,
+    Attempted,
+    Collected,
+    Compared,
+    Ended,
+    HookRan,
+    LoadBegan,
+    LoadMeasured,
+    decode,
+)
 
 
 class OwnAssembly(Assembly):
@@ -37,6 +49,13 @@ class OwnAssembly(Assembly):
                 self._latest = max(self._latest, hook.step.start + hook.step.duration)
             case Compared():
                 self._compared = record
+            case LoadBegan(setup):
+                self.run.load = Load(setup)
+            case LoadMeasured(measured):
+                if not (load := self.run.load):
+                    raise BadMessage("the line that begins the load is missing")
+                load.add(measured)
+                self._latest = max(self._latest, load.setup.start + load.elapsed)
             case Ended(ending):
                 self._ending = ending
 

@@ -12,6 +12,7 @@ import msgspec
 
 from ...model.bodies import Body
 from ...model.history import History, TestHistory
+from ...model.load import Measured, Setup
 from ...model.results import Step, Test
 from ...model.run import Ending, Environment, Part, PassedOver, RunHook, Settings
 
@@ -58,11 +59,19 @@ class Compared(Record, tag="history"):
     tests: list[TestHistory | None]  # in the order of the ended run's tests
 
 
+class LoadBegan(Record, tag="load"):
+    setup: Setup
+
+
+class LoadMeasured(Record, tag="measured"):
+    measured: Measured
+
+
 class Ended(Record, tag="ending"):
     ending: Ending
 
 
-AnyRecord = Began | Collected | HookRan | Attempted | Compared | Ended
+AnyRecord = Began | Collected | HookRan | Attempted | LoadBegan | LoadMeasured | Compared | Ended
 
 
 def version_of(media_type: str) -> int | None:

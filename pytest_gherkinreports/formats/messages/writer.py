@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ...model.bodies import Body
 from ...model.gherkin import Feature, GherkinStep, Pickle, Scenario
+from ...model.load import Measured, Setup
 from ...model.problems import run_problems
 from ...model.results import Step, Test
 from ...model.retries import AwaitingRetry
@@ -50,7 +51,19 @@ from .protocol import (
     Time,
     time_of,
 )
-from .vendor import MEDIA_TYPE, AnyRecord, Attempted, Began, Collected, Compared, Ended, HookRan, encode
+from .vendor import (
+    MEDIA_TYPE,
+    AnyRecord,
+    Attempted,
+    Began,
+    Collected,
+    Compared,
+    Ended,
+    HookRan,
+    LoadBegan,
+    LoadMeasured,
+    encode,
+)
 
 _RUN_ID = "run"
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -129,6 +142,10 @@ class MessagesWriter:
     def unrun(self, unrun: Pickle) -> None:
         """Lists a selected scenario that never began."""
         self._pickle(unrun.scenario, unrun.steps, "")
+        self._flush()
+
+    def load(self, record: Setup | Measured) -> None:
+        self._record(LoadBegan(record) if isinstance(record, Setup) else LoadMeasured(record))
         self._flush()
 
     def end(self) -> None:
