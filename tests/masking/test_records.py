@@ -119,7 +119,10 @@ def test_a_value_from_an_exchange_is_masked_throughout_its_test_only(masker):
 def test_changes_and_properties_are_masked_by_name(masker):
     diff = Diff("", "", changes=(Change("user.password", "'a'", None), Change("user.name", "'a'", "'b'")))
     masked = masker.record(ran(Step("step", error=Error("E", "", diff=diff)), properties=(("token", "a"),)))
-    assert masked.last.steps[0].error.diff.changes == (Change("user.password", "***", None), diff.changes[1])
+    assert masked.last.steps[0].error.diff.changes == (
+        Change("user.password", "'***'", None),
+        diff.changes[1],
+    )
     assert masked.last.properties == (("token", "***"),)
 
 

@@ -2,32 +2,27 @@
 
 from __future__ import annotations
 
-import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections import UserString
+from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, Sequence
+from enum import Flag
+from typing import TypeVar, cast
 
-import msgspec
-from msgspec.structs import replace
-
-from ...model.evidence import Attachment
-from ...model.gherkin import Data, Feature
-from ...model.results import Test
-from .credentials import Credentials, readings
+from ...model.evidence import Error
+from .escapes import layers
 from .names import SecretNames
-from .needles import Needles, Span
-from .rewriting import Edit, Rewriter, Style, edited
+from .needles import Needles
+from .operands import compared_secrets
+from .places import Places
+from .rewriting import Edit, Rewriter, Style
+from .screen import LONE_SURROGATE, Screen
+from .values import Span, is_distinctive, readings
+from .variables import Variables
 
-P = TypeVar("P", bound=Data)
 V = TypeVar("V")
 
 MASK = "***"
-SHORTEST_VARIABLE = 8
-
-_CURRENT_TEST = b"PYTEST_CURRENT_TEST" if os.supports_bytes_environ else "PYTEST_CURRENT_TEST"
-_TEXT_TYPE = r"(?i)text/|[^;]*(?:json|xml|yaml|toml|script|sql|urlencoded|http)\s*(?:;|$)"
-_BINARY_TYPE = r"(?i)(?:image|audio|video|font)/|application/(?:pdf|g?zip)"
 
 _given: list[str] = []
 
@@ -35,150 +30,133 @@ _given: list[str] = []
 def mask(value: V) -> V:
     """Keeps the value out of the reports of this test and of later ones. Returns the value.
 
-    Of a list, tuple or set every member is masked, and of a mapping every value.
+    Of a collection every member is masked, and of a mapping every value. An iterator is read to its end,
+    and another with the same members is returned.
     """
-    if isinstance(value, bytes | bytearray):
-        _given.extend((value.decode("utf-8", "surrogateescape"), repr(bytes(value))[2:-1]))
-    elif isinstance(value, Mapping | list | tuple | set | frozenset):
-        for member in value.values() if isinstance(value, Mapping) else value:
-            mask(member)
+    if isinstance(value, bytes | bytearray | memoryview):
+        _given.extend((bytes(value).decode("utf-8", "surrogateescape"), repr(bytes(value))[2:-1]))
     elif isinstance(value, str):
         _given.append(str.__str__(value))  # str() of an Enum member is its name
+    elif isinstance(value, Mapping):
+        mask(value.values())
+    elif isinstance(value, ItemsView):
+        mask([member for _, member in value])
+    elif isinstance(value, Collection) and not isinstance(value, UserString | Flag):  # Those hold themselves.
+        for member in value:
+            mask(member)
+    elif isinstance(value, Iterator):
+        members = mask(list(value))
+        return cast(V, iter(members))
     elif value is not None and not isinstance(value, bool):
         _given.append(str(value))
     return value
 
 
 class Masker:
-    def __init__(self, names: Sequence[str], reveal: bool) -> None:
+    """Any number of threads may use one."""
+
+    def __init__(self, names: Sequence[str], reveal: bool, *, by_place_only: bool = False) -> None:
+        """`by_place_only` is for a run of another process, of which our variables say nothing."""
         self._reveal = reveal
-        self._names = SecretNames(names)
-        self._credentials = Credentials(self._names)
+        self._places = Places(SecretNames(names))
+        self._variables = None if reveal or by_place_only else Variables(self._places)
         self._known = Needles()  # from mask() and the environment, for the rest of the run
-        self._found = Needles()  # from headers, URLs and fields, for one record
         self._taken = 0  # how many of the values given to mask() are known
-        self._environment: dict[Any, Any] = {}
-        self._encode = msgspec.msgpack.Encoder().encode
+        self._screen = Screen(self._places, self._known)
         self._lock = threading.RLock()
         self.refresh()
 
     def refresh(self) -> None:
-        """Learns the secret variables that were set since the last call."""
-        # os.environ decodes every name and value on each pass, which takes fifty times as long.
-        now = dict(getattr(os.environ, "_data", os.environ))
-        now.pop(_CURRENT_TEST, None)
-        if now != self._environment and not self._reveal:
-            with self._lock:
-                for name, value in now.items() - self._environment.items():
-                    self._learn_variable(os.fsdecode(name), os.fsdecode(value))
-                self._environment = now
+        """Learns the variables of a mapping that stands in for os.environ, before it is taken away."""
+        if self._variables:
+            self._variables.look()
 
     def text(self, text: str) -> str:
-        return self._masked(lambda: edited(text, self.edits(text, "prose")))
+        return self.record(text)
 
-    def record(self, part: P) -> P:
-        """The part without secrets or lone surrogates, in its text attachments too.
+    def record(self, part: V) -> V:
+        """Any part of the model without secrets or lone surrogates, in its text attachments too.
 
         What needs a change is copied, never altered.
         """
         with self._lock:
             self._catch_up()
-            return part if self._is_clean(part) else self._masked(lambda: Rewriter(self).part(part))
+            return self._in_full(part) if self._screen.may_change(part) else part
 
-    def edits(self, text: str, style: Style, name: str = "") -> list[Edit]:
-        spans = [] if self._reveal or style == "key" else self._spans(text, style, name)
-        edits = _replacing(text, spans) if spans else []
-        if not text.isascii():
-            lone = re.finditer("[\ud800-\udfff]", text)
-            edits = sorted([*edits, *((*each.span(), ascii(each[0])[1:-1]) for each in lone)])
-        return edits
-
-    def edited_body(self, attachment: Attachment) -> bytes | None:
-        if self._reveal or (text := _text_of(attachment)) is None:
-            return None
-        edits = _replacing(text, self._spans(text, "prose"))
-        return edited(text, edits).encode("utf-8", "surrogateescape") if edits else None
-
-    def _masked(self, work: Callable[[], V]) -> V:
-        with self._lock:
-            self._catch_up()
-            try:
-                masked = work()
-                # A value that was found late may also stand in an earlier string.
-                return work() if self._found.values else masked
-            finally:
-                self._found = Needles()
-
-    def _learn_variable(self, name: str, value: str) -> None:
-        if len(value) >= SHORTEST_VARIABLE and self._names.is_secret_variable(name):
-            self._known.add(value)
-        # A URL, a connection string or a JSON key file holds secrets that are then used on their own.
-        for start, end in self._credentials.find(value):
-            for secret in readings(value[start:end]):
-                self._known.add(secret)
+    def _in_full(self, part: V) -> V:
+        if self._reveal:
+            return Rewriter(_escape_surrogates).rewritten(part)
+        secrets = _Secrets(self._places, self._known)
+        # A value that its place gives away may also stand in an earlier text. So all are read first.
+        Rewriter(secrets.learn, secrets.learn_operands).rewritten(part)
+        return Rewriter(secrets.edits).rewritten(part)
 
     def _catch_up(self) -> None:
-        while self._taken < len(_given) and not self._reveal:
-            self._known.add(_given[self._taken])
-            self._taken += 1
-
-    def _is_clean(self, part: Data) -> bool:
-        """Most records are, and one look at all their strings together tells."""
-        try:
-            data = self._encode(_texts_of(part))
-        except (UnicodeEncodeError, OverflowError, TypeError):
-            return False  # a lone surrogate, or an attachment's Body
-        if self._reveal:
-            return True
-        if self._credentials.may_be_in(data):
-            return False
-        if not self._known.values:
-            return True
-        text = data.decode("latin-1")
-        # Pieces of a secret are looked for beside a gap, and in an Error, known by its field's name.
-        may_hold_pieces = any(sign in text for sign in ("...", "\xe2\x80\xa6", "'\n", "\xa7message"))
-        return not (may_hold_pieces or self._known.may_be_in(text))
-
-    def _spans(self, text: str, style: Style, name: str = "") -> list[Span]:
-        spans = list(self._credentials.find(text, is_code=style == "code"))
-        if name:
-            spans += self._credentials.in_value(name, text)
-        if not (spans or self._known.values or self._found.values):
-            return spans
-        for written in {text[start:end] for start, end in spans}:
-            for value in readings(written.strip("'\"")):
-                self._found.add(value)
-        for needles in (self._known, self._found):
-            if needles.values:
-                spans += needles.find(text, in_failure=style == "failure")
-        return _merged(spans)
+        if self._variables:
+            self._variables.teach(self._known)
+            while self._taken < len(_given):
+                self._known.add(_given[self._taken])
+                self._taken += 1
 
 
-def _texts_of(part: Data) -> object:
-    """All the strings of the part, with fewer of the field names and ids that make up most of it."""
-    if isinstance(part, Feature):
-        # The document holds pieces of the source, but without escapes and the indent of doc strings.
-        differs = any(sign in part.source for sign in ("\\", '"""', "```"))
-        return part.uri, part.source, part.description, differs and part.document
-    if not (isinstance(part, Test) and part.scenario and len(part.attempts) == 1):
-        return part
-    texts: list[object] = [replace(part, attempts=[replace(part.last, steps=[])])]
-    for step in part.last.steps:
-        if not step.is_bare:
-            texts.append(step)
-        elif gherkin := step.gherkin:  # Its arguments are stretches of its text.
-            texts += gherkin.text, gherkin.template, gherkin.background, gherkin.table, gherkin.doc_string
-    return texts
+class _Secrets:
+    """Those of one record."""
+
+    def __init__(self, places: Places, known: Needles) -> None:
+        self._places = places
+        self._known = known
+        self._found = Needles()  # by their place, and masked throughout the record
+        self._compared = Needles()  # could be ordinary words, and are masked only in failures
+        # By a hash, since a record's attachments need not fit in memory together.
+        self._by_place: dict[int, list[Span]] = {}
+
+    def learn(self, text: str, style: Style, name: str) -> list[Edit]:
+        if style != "key":
+            self._placed(text, style, name)
+        return []
+
+    def learn_operands(self, error: Error) -> None:
+        for value in compared_secrets(error, self._places.names):
+            (self._found if is_distinctive(value) else self._compared).add(value)
+
+    def edits(self, text: str, style: Style, name: str) -> list[Edit]:
+        spans = [] if style == "key" else [*self._placed(text, style, name), *self._of_values(text, style)]
+        edits = [(*span, f'"{MASK}"' if _is_json_number(text, *span) else MASK) for span in _merged(spans)]
+        return sorted(edits + _escape_surrogates(text, style, name))
+
+    def _placed(self, text: str, style: Style, name: str) -> list[Span]:
+        key = hash((text, style, name))
+        if key not in self._by_place:
+            spans = self._by_place[key] = []
+            for layer, origin in layers(text):
+                named = self._places.under(name, layer, 0, len(layer))
+                for start, end in (*named, *self._places.find(layer, is_code=style == "code")):
+                    spans.append((origin(start), origin(end)))
+                    for value in filter(is_distinctive, readings(layer[start:end])):
+                        self._found.add(value)
+        return self._by_place[key]
+
+    def _of_values(self, text: str, style: Style) -> Iterator[Span]:
+        in_failure = style == "failure"
+        kinds = (self._known, self._found, self._compared) if in_failure else (self._known, self._found)
+        if searched := list(filter(None, kinds)):
+            for layer, origin in layers(text):
+                for needles in searched:
+                    for start, end in needles.find(layer, in_failure=in_failure):
+                        yield origin(start), origin(end)
 
 
-def _replacing(text: str, spans: Iterable[Span]) -> list[Edit]:
-    """A number in JSON becomes a string, so that the JSON stays valid."""
+def _escape_surrogates(text: str, style: Style, name: str) -> list[Edit]:
+    """No format can hold one. In a file they stand for bytes that are not UTF-8, and go back to those."""
+    if style == "file" or text.isascii():
+        return []
+    return [(*each.span(), ascii(each[0])[1:-1]) for each in re.finditer(LONE_SURROGATE, text)]
 
-    def is_json_number(start: int, end: int) -> bool:
-        is_value = text.endswith(('":', '": '), 0, start) and text.startswith((",", "}", "\n"), end)
-        return is_value and text[start:end].isdigit()
 
-    return [(*span, f'"{MASK}"' if is_json_number(*span) else MASK) for span in spans]
+def _is_json_number(text: str, start: int, end: int) -> bool:
+    """It must become a string, for the JSON to stay valid."""
+    is_value = text.endswith(('":', '": '), 0, start) and text.startswith((",", "}", "\n"), end)
+    return is_value and text[start:end].isdigit()
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:
@@ -189,14 +167,3 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
         else:
             merged.append((start, end))
     return merged
-
-
-def _text_of(attachment: Attachment) -> str | None:
-    """None for binary data. Bytes that are not UTF-8 survive the way back."""
-    if attachment.is_text or re.match(_TEXT_TYPE, attachment.media_type):
-        return attachment.body.read().decode("utf-8", "surrogateescape")
-    if re.match(_BINARY_TYPE, attachment.media_type):
-        return None
-    # A log file has no known type, and need not be UTF-8 throughout.
-    data = attachment.body.read()
-    return None if b"\0" in data else data.decode("utf-8", "surrogateescape")

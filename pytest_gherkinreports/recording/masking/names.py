@@ -1,71 +1,119 @@
-"""Which names of fields, headers and variables mark their value as secret."""
+"""The one rule for which names mark a secret, be they of variables, headers, fields or columns."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from enum import IntEnum, auto
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import NamedTuple
 
-# Each name of a secret field holds one of these. Text with none of them is not searched further.
-_CUES = ("pass", "pwd", "secret", "token", "auth", "cookie", "credential", "jwt", "key", "signature")
-_SECRET_WORD = r"[a-z]*(?:password|passwd|passphrase|passcode|secret|token|apikey)|credentials?|jwt"
-_SECRET_FIELD = (
-    rf"(?:^| )(?:{_SECRET_WORD}|pass|pwd|authorization|cookie|x (?:[a-z]+ )*auth|(?:amz|goog) signature"
-    r"|(?:api|access|secret|private|auth|app|client|account|master|subscription|functions|signing"
-    r"|encryption) ?key)"
-    r"(?: (?:confirm|confirmation|repeat|again|hash|digest|value|new|old))?$"
+
+class Marks(IntEnum):
+    """Which values a name marks as secret, from the surest name to the vaguest."""
+
+    ALL = auto()  # The user listed it.
+    ANY = auto()  # but for a path, a URL's host or a complaint about the field
+    LONG = auto()
+    RANDOM = auto()
+
+
+class Mention(NamedTuple):
+    """A secret's name within a text."""
+
+    start: int
+    end: int
+    name: str
+    marks: Marks
+
+
+# The patterns below see a name as its words, in lower case, each with a blank before it.
+_SECRET = (
+    r"[a-z]*(?:password|passwd|passphrase|passcode|secret|token|apikey)|credentials?|jwt|authorization"
+    r"|(?:api|access|secret|private|auth|app|client|account|master|subscription|functions|signing|encryption"
+    r"|session|license|licence) ?key"
 )
-# These may as well hold the words of a text, or the names of secrets.
-_SECRET_COLLECTION = r"(?:^| )(?:passwords|secrets|tokens|api ?keys)$"
-_SECRET_MEMBER = r"(?i)value|plain(?:_?text)?|old|new|current|first|second|key|access|refresh"
-_SECRET_VARIABLE = (
-    rf"(?:^| )(?:{_SECRET_WORD}|secrets|authorization|(?:api|access|private) ?keys?|webhook)(?: |$)"
-    r"|(?:^| )(?:pass|auth|cookie)$| (?:pwd|pw|pat|key)$|^sshpass$"
+_VARIANT = (
+    r"(?: (?:confirm|confirmation|repeat|again|hash|digest|value|new|old|base|b|raw|plain|str|string))*"
 )
-_ABOUT_A_SECRET = (
-    r" (?:file|path|dir|name|type|user|username|header|ttl|timeout|expiry|length)$"
-    r"| (?:endpoint|host|backend|provider)$"
-    r"|token ur[il]$|(?:public|cache|project|sort|partition|primary|gpg) key$"
+_DESCRIBES = (
+    r" (?:file|path|dir|name|type|user|username|email|header|field|ttl|timeout|expiry|expires|at|length|count"
+    r"|endpoint|host|backend|provider|algorithm|version|policy|arn|issuer|audience|region|lifetime|scopes?"
+    r"|mode|prefix|checksum|integrity|(?<!webhook )ur[il]|(?<!session )(?<!key )(?<!secret )id)$"
 )
+_RULE = (
+    (_DESCRIBES, None),
+    (r"^ (?:has|is|use|no|min|max|num|show|key$)\b| (?:page|next|continuation|cancellation) token$", None),
+    (r" (?:public|cache|project|sort|partition|primary|foreign|object|idempotency|gpg|config) key$", None),
+    (rf" (?:{_SECRET}|(?:ssh|db|store|key)?pass|pwd|cookie|morsel){_VARIANT}$", Marks.ANY),
+    (r"^ x (?:\w+ )*(?:auth|signature)$", Marks.ANY),
+    (r" (?:[a-z]*sess(?:ion)? ?id|sid|sig|signature|cookies|[cx]srf|pw|webhook(?: url)?)$", Marks.LONG),
+    (rf" (?:{_SECRET})s?\b| (?:key|pat|auth|session|cookie ?jar|webhook \w+)$", Marks.RANDOM),
+)
+# A name is looked at only if it holds one of these.
+_CUES = (
+    "pass", "pw", "secret", "token", "key", "credential", "jwt", "auth", "cookie", "morsel", "srf", "sess",
+    "sid", "sig", "pat", "webhook",
+)  # fmt: skip
+_NAME = re.compile(r"[\w.-]{0,80}")
 
 
 class SecretNames:
-    def __init__(self, listed: Sequence[str]) -> None:
+    def __init__(self, listed: Iterable[str]) -> None:
         """`listed` are further names of secrets, and may hold wildcards."""
-        self._listed = [name.lower() for name in listed]
-        stems = (max(re.split(r"[*?]|\[.*\]", name), key=len) for name in self._listed)
+        self._listed = [folded(name) for name in listed]
+        stems = (max(re.findall(r"\w*", re.sub(r"\[.*\]", "?", name)), key=len) for name in self._listed)
         self.cues = (*_CUES, *filter(None, stems))
+        self.marks = lru_cache(maxsize=4096)(self._marks)
 
-    def is_secret_variable(self, name: str) -> bool:
+    def mentions(self, text: str) -> Iterator[Mention]:
+        """In no order. A name with two cues comes twice."""
+        lowered, backwards = folded(text), ""
+        for cue in filter(lowered.__contains__, self.cues):
+            at, backwards = lowered.find(cue), backwards or text[::-1]
+            while at >= 0:
+                start, end = len(text) - _end_of_name(backwards, len(text) - at), _end_of_name(text, at)
+                if lowered[start:end] == "key":  # Alone it says little, but "API key" and "?key" do.
+                    qualifier = re.search(r"(?:\b\w+ |[?&;])\Z", text[max(0, start - 20) : start])
+                    start -= len(qualifier[0]) if qualifier else 0
+                if marks := self.marks(name := text[start:end]):
+                    yield Mention(start, end, name, marks)
+                at = lowered.find(cue, end if end > at else at + 1)
+
+    def _marks(self, name: str) -> Marks | None:
+        lowered = folded(name)
+        # A listed name may be the last part of a setting's, or an option.
+        forms = {lowered, lowered.rpartition(".")[2], lowered.lstrip("-")}
+        if any(fnmatchcase(form, pattern) for pattern in self._listed for form in forms):
+            return Marks.ALL
+        if lowered in ("?key", "&key", ";key"):
+            return Marks.RANDOM
         words = _words(name)
-        marked = re.search(_SECRET_VARIABLE, words) and not re.search(_ABOUT_A_SECRET, words)
-        return bool(marked) or self._is_listed(name)
+        marks = next((marks for pattern, marks in _RULE if re.search(pattern, words)), None)
+        # A name in capitals is a setting, and those are named with care.
+        is_setting = name.isupper() and not words.endswith(" session")
+        return Marks.LONG if marks is Marks.RANDOM and is_setting else marks
 
-    def is_secret_field(self, name: str) -> bool:
-        return _is_secret_field(name) or self._is_listed(name)
 
-    def holds_secrets(self, name: str) -> bool:
-        """Whether an object or a list under this name does."""
-        return self.is_secret_field(name) or _is_secret_collection(name)
+def describes(name: str) -> bool:
+    """Whether the name is of something about a secret, such as its type or its file."""
+    return bool(re.search(_DESCRIBES, _words(name)))
 
-    def is_secret_member(self, key: str) -> bool:
-        """Whether this key of such an object is one of them."""
-        return self.is_secret_field(key) or bool(re.fullmatch(_SECRET_MEMBER, key))
 
-    def _is_listed(self, name: str) -> bool:
-        return any(fnmatchcase(name.lower(), pattern) for pattern in self._listed)
+def is_of_cookies(name: str) -> bool:
+    return bool(re.search("(?i)cookie|morsel", name))
+
+
+def folded(text: str) -> str:
+    """In lower case, letter by letter. lower() alone makes İ two letters, and has two forms of Σ."""
+    return text.lower() if text.isascii() else text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+def _end_of_name(text: str, at: int) -> int:
+    name = _NAME.match(text, at)
+    return name.end() if name else at
 
 
 def _words(name: str) -> str:
-    return " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
-
-
-@lru_cache(maxsize=4096)
-def _is_secret_field(name: str) -> bool:
-    return bool(re.search(_SECRET_FIELD, _words(name)))
-
-
-@lru_cache(maxsize=4096)
-def _is_secret_collection(name: str) -> bool:
-    return bool(re.search(_SECRET_COLLECTION, _words(name)))
+    return "".join(f" {word}" for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()

@@ -1,40 +1,39 @@
-"""Edits the strings of model parts, and keeps what refers to them true."""
+"""Edits the strings of any part of the model, and keeps what refers to them true."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeVar
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
-import msgspec
-from msgspec.structs import replace
+from msgspec import Struct, json
+from msgspec.structs import astuple, fields, replace
 
 from ...model.bodies import Spool
 from ...model.evidence import Attachment, Change, Diff, Error, Frame
-from ...model.gherkin import Data, Feature, Pickle, pack
+from ...model.gherkin import Feature, Pickle, pack
 from ...model.results import Argument, Step, Test
+from ...model.wording import unique
 
-P = TypeVar("P", bound=Data)
+V = TypeVar("V")
+S = TypeVar("S", bound=Struct)
 
 Edit = tuple[int, int, str]  # start, end, and what stands there instead
-# A "key" joins records or is a word of ours, so it must stay what it is.
-Style = Literal["prose", "failure", "code", "key"]
+# A "key" joins records or is a word of ours, so it must stay what it is. A "file" is an attachment's text.
+Style = Literal["prose", "failure", "code", "file", "key"]
+# From a text, its style and the name of the header or field that it is the value of. They are in order.
+Edits = Callable[[str, Style, str], list[Edit]]
 
+# These fields are keys, as are all whose type is a Literal. Every other string is text.
 _KEYS = frozenset({
-    "id", "definition_id", "hook_id", "uri", "kind", "status", "outcome", "keyword", "language",
-    "media_type", "failure_class", "type_name", "worker",
-    "GherkinStep.type", "Test.path", "ParameterType.name",
+    "id", "definition_id", "hook_id", "uri", "keyword", "language", "media_type", "failure_class",
+    "type_name", "worker", "Test.path", "ParameterType.name", "Failures.cause", "Threshold.metric",
 })  # fmt: skip
 _DOCUMENT_KEYS = frozenset({"id", "uri", "keyword", "keywordType", "language", "delimiter", "mediaType"})
-_NAMED_VALUES = frozenset({"request_headers", "response_headers", "properties"})
-_STYLE_OF: dict[type[Data], Style] = {Error: "failure", Diff: "failure", Change: "failure", Frame: "code"}
-
-
-class Editor(Protocol):
-    def edits(self, text: str, style: Style, name: str = "") -> list[Edit]:
-        """The edits that the text needs, in order. `name` is the header or field that it is the value of."""
-
-    def edited_body(self, attachment: Attachment) -> bytes | None:
-        """None where it stays as it is."""
+_STYLE_OF: dict[type, Style] = {Error: "failure", Diff: "failure", Change: "failure", Frame: "code"}
+_TEXT_TYPE = r"(?i)text/|[^;]*(?:json|xml|yaml|toml|script|sql|urlencoded|http)\s*(?:;|$)"
+_BINARY_TYPE = r"(?i)(?:image|audio|video|font)/|application/(?:pdf|g?zip)"
 
 
 def edited(text: str, edits: Sequence[Edit]) -> str:
@@ -52,33 +51,54 @@ def edited(text: str, edits: Sequence[Edit]) -> str:
 class Rewriter:
     """Returns the very object wherever nothing changes, and a copy elsewhere."""
 
-    def __init__(self, editor: Editor) -> None:
-        self._editor = editor
+    def __init__(self, edits: Edits, on_error: Callable[[Error], None] = lambda _: None) -> None:
+        self._edits = edits
+        self._on_error = on_error
         self._spool = Spool(memory=1 << 20)
 
-    def part(self, part: P) -> P:
-        kind = type(part)
-        style = _STYLE_OF.get(kind, "prose")
+    def rewritten(self, value: V) -> V:
+        new: V = self._value(value, "prose")
+        return new
+
+    def _value(self, value: Any, style: Style, name: str = "") -> Any:
+        if isinstance(value, str):
+            return edited(value, self._edits(value, style, name))
+        if isinstance(value, Struct):
+            return self._struct(value)
+        if isinstance(value, dict):
+            pairs = [self._pair(pair, style) for pair in value.items()]
+            if pairs != list(value.items()):
+                keys = [key for key, _ in pairs]
+                apart = unique(keys) if len(set(keys)) < len(keys) else keys
+                return dict(zip(apart, (each for _, each in pairs), strict=True))
+        elif isinstance(value, tuple | list | set | frozenset):
+            items = [self._value(item, style) for item in value]
+            if any(new is not old for new, old in zip(items, value, strict=True)):
+                return getattr(value, "_make", type(value))(items)
+        return value
+
+    def _pair(self, pair: tuple[Any, Any], style: Style) -> tuple[Any, Any]:
+        name, value = pair
+        return self._value(name, style), self._value(value, style, name if isinstance(name, str) else "")
+
+    def _struct(self, part: S) -> S:
+        if isinstance(part, Error):
+            self._on_error(part)
         changes = {}
-        for field in part.__struct_fields__:
-            old = getattr(part, field)
+        for (field, style, holds_pairs), old in zip(_fields_of(type(part)), astuple(part), strict=True):
             if not old or isinstance(old, int):
                 continue
-            if field in _NAMED_VALUES:
-                new: Any = tuple(
-                    (self._text(name, style), self._text(value, style, name)) for name, value in old
-                )
+            if holds_pairs:
+                new: Any = type(old)(self._pair(pair, style) for pair in old)
                 new = old if new == old else new
             elif isinstance(part, Change) and field != "path":
-                new = self._text(old, style, part.path.rpartition(".")[2])
+                new = self._changed_side(old, part.path)
             elif isinstance(part, Attachment) and field == "body":
-                data = self._editor.edited_body(part)
-                new = old if data is None else self._spool.add(data)
+                new = self._body(part)
             elif isinstance(part, Feature) and field == "packed_document":
                 new = self._document(part)
             else:
-                is_key = field in _KEYS or f"{kind.__name__}.{field}" in _KEYS
-                new = self._value(old, "key" if is_key else style)
+                new = self._value(old, style)
             if new is not old:
                 changes[field] = new
         if not changes:
@@ -91,42 +111,48 @@ class Rewriter:
                 changes["scenario"] = replace(scenario, as_written=False)
         return replace(part, **changes)
 
-    def _value(self, value: Any, style: Style) -> Any:
-        if isinstance(value, str):
-            return self._text(value, style)
-        if isinstance(value, Data):
-            return self.part(value)
-        if isinstance(value, tuple | list):
-            items = [self._value(item, style) for item in value]
-            if any(new is not old for new, old in zip(items, value, strict=True)):
-                return type(value)(items)
-        return value
+    def _changed_side(self, shown: str, path: str) -> str:
+        """It is a repr, and the last name in its path is its own."""
+        name = "".join(re.findall(r"(?<![\w-])[^\W\d][\w-]*", path)[-1:])
+        start, inside, end = (
+            quoted.groups()
+            if (quoted := re.fullmatch(r"""(?s)(b?['"])(.*)(['"])""", shown))
+            else ("", shown, "")
+        )
+        new = self._value(inside, "failure", name if start or inside.isdigit() else "")
+        return shown if new is inside else f"{start}{new}{end}"
 
-    def _text(self, text: str, style: Style, name: str = "") -> str:
-        return edited(text, self._editor.edits(text, style, name))
+    def _body(self, attachment: Attachment) -> object:
+        """Bytes that are not UTF-8 survive the way back."""
+        is_text = attachment.is_text or re.match(_TEXT_TYPE, attachment.media_type)
+        if is_text or not re.match(_BINARY_TYPE, attachment.media_type):
+            data = attachment.body.read()
+            if is_text or b"\0" not in data:  # A log file has no known type.
+                old = data.decode("utf-8", "surrogateescape")
+                if (new := self._value(old, "file")) is not old:
+                    return self._spool.add(new.encode("utf-8", "surrogateescape"))
+        return attachment.body
 
     def _document(self, feature: Feature) -> bytes:
-        old = msgspec.json.decode(feature.document)
+        old = json.decode(feature.document)
         new = self._node(old)
         return feature.packed_document if new == old else pack(new)
 
     def _node(self, node: Any) -> Any:
         if isinstance(node, dict):
             return {key: value if key in _DOCUMENT_KEYS else self._node(value) for key, value in node.items()}
-        if isinstance(node, list):
-            return [self._node(each) for each in node]
-        return self._text(node, "prose") if isinstance(node, str) else node
+        return list(map(self._node, node)) if isinstance(node, list) else self._value(node, "prose")
 
     def _moved_matches(self, step: Step) -> object:
         text = step.gherkin.text if step.gherkin else ""
-        edits = self._editor.edits(text, "prose")
+        edits = self._edits(text, "prose", "")
         new_text = edited(text, edits)
 
         def moved(argument: Argument) -> Argument:
             start, value = argument.start, argument.value
             children = tuple(map(moved, argument.children))
             if start is None or value is None or not text.startswith(value, start):
-                return replace(self.part(argument), children=children)
+                return replace(self._struct(argument), children=children)
             # A secret may reach over the argument's edge, so its value is read from the new text.
             new_start, new_end = (
                 _moved(start, edits, is_end=False),
@@ -135,6 +161,19 @@ class Rewriter:
             return replace(argument, start=new_start, value=new_text[new_start:new_end], children=children)
 
         return tuple(replace(match, arguments=tuple(map(moved, match.arguments))) for match in step.matches)
+
+
+@cache
+def _fields_of(kind: type[Struct]) -> list[tuple[str, Style, bool]]:
+    """Each field's name and style, and whether it holds names with their values, as headers do."""
+    described = []
+    for field in fields(kind):
+        inner = get_args(field.type)
+        is_literal = any(get_origin(each) is Literal for each in (field.type, *inner))
+        is_key = is_literal or not _KEYS.isdisjoint((field.name, f"{kind.__name__}.{field.name}"))
+        holds_pairs = get_origin(field.type) in (tuple, list) and inner[0] == tuple[str, str]
+        described.append((field.name, "key" if is_key else _STYLE_OF.get(kind, "prose"), holds_pairs))
+    return described
 
 
 def _moved(position: int, edits: Sequence[Edit], *, is_end: bool) -> int:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from ..sql import literal_columns, placeholder_columns
 
 _INSERT = r"(?i)\binsert (?:or \w+ )?into (?:'[^']*+'|[^';])*+"
-_ACCOUNT = r"(?i)\b(?:create|alter) (?:user|role) [^;\n]{0,200}?(?:password|identified by) '((?:[^']|'')*+)'"
 # How SQLAlchemy ends the message of an error. One row is a tuple, and several are a list of tuples.
 _FAILED_STATEMENT = r"(?s)\[SQL: ((?:(?!\[SQL: ).)+?)\]\n\[parameters: \[?\(([^\n]*)"
 _PARAMETER = (
@@ -22,8 +21,6 @@ def column_values(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
         for statement in re.finditer(_INSERT, text):
             for column, start, end in literal_columns(statement[0]):
                 yield column, statement.start() + start, statement.start() + end
-    if "password '" in lowered or "identified by '" in lowered:
-        yield from (("password", *found.span(1)) for found in re.finditer(_ACCOUNT, text))
     if "[parameters: " in text:
         for found in re.finditer(_FAILED_STATEMENT, text):
             columns, index = placeholder_columns(found[1]), 0

@@ -1,0 +1,176 @@
+"""Reads the value that follows a secret's name, however the two are separated."""
+
+from __future__ import annotations
+
+import re
+
+from .members import Members
+from .names import Marks, Mention, is_of_cookies
+from .reading import Reader
+from .values import SCHEME, STOCK_WORDS, Span, is_distinctive, is_random
+
+_LINK = re.compile(
+    r"""(?x)
+      (?P<typed>    :\ [\w.\[\]|\ ]{1,40}\ =\ (?=b?["']) )                  # password: str = "x"
+    | (?P<keyed>    ["']\]?[ \t]{0,8}(?::|=>?(?!=))\s{0,80} )               # JSON, a dict
+    | (?P<equals>   \]?=(?![=>\s]) )                                        # a query, an argument
+    | (?P<spaced>   \]?[ \t]{0,80}(?::=|=>?(?!=))[ \t]{0,80} )              # INI, code
+    | (?P<colon>    [ \t]{0,80}:(?![:/])[ \t]{0,80} )                       # YAML, a header, prose
+    | (?P<listed>   ["'],\s{0,80} )                                         # a pair, a command's arguments
+    | (?P<part>     "\r?\n(?:Content-.*\n){0,3}\r?\n )                      # multipart/form-data
+    | (?P<element>  ["']?(?:\ [^<>]{0,300})?>(?:<!\[CDATA\[|\s{0,80}+) )    # XML
+    | (?P<opens>    (?=[(\[]) )                                             # Token(value='x')
+    | (?P<blank>    [ \t]{1,8} )                                            # a command line, SQL, prose
+    """
+)
+_LEAD = 160  # how much is looked at before a name
+_BEFORE_A_SETTING = re.compile(r"(?:E |[-+#;<>*/ \t]|export |set |ENV )*+")
+_IN_A_TRACEBACK = re.compile(r", line \d+(?:, in .*)?\n.*\Z")
+# A call, a subscript, a class, or an identifier as an argument or an annotation.
+_CODE = re.compile(
+    r"[A-Za-z_][\w.]{0,80}+[(\[](?:\n|.{0,200}?[)\]])|self\.|(?:None|True|False)\b"
+    r"|(?:[a-z]++\.){2}(?:[A-Z]|[a-z]++\.)|(?:[A-Z][a-z]++)++\{"
+    r"|(?:[a-z]*+(?:[._][a-z]++)++|(?:[A-Z][a-z]++){2,}+)(?:\)|,\n)|[\w.]{1,80}+ [|=+] |(?:await|new) "
+)
+_SENTENCE = re.compile(r"\b(?:the|an?|is|was|are|to|of|for|be|not?|if|or|and|only|in|with|has|as|by|from)\b")
+_LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\b")
+
+# Values without quotes. One ends at a blank, at the next field or at an escaped line end.
+_START = rf"(?!\$[{{(]|%\(|:[a-z_]++(?!\d))(?:{SCHEME})?"  # but for a placeholder, such as SQL has
+_NO_END = r"""(?![&;,][\w.%\[\]-]{1,80}+[=:]|\\[nrt"'])"""
+_WORD = re.compile(rf"""{_START}(?:[^\s"'<>`&;,\\\x1b]++|{_NO_END}[&;,\\])++""")
+_IN_QUERY = re.compile(rf"""{_START}[^\s&"'<>?#\\]++""")
+_REST_OF_LINE = re.compile(
+    rf"(?m){_START}(?:[^\s&;,\\]++|{_NO_END}\S)++(?:(?<!,) [^\s#;/=:(]++){{0,9}}(?=[ \t]++[#;/]|[ \t]*+\r?$)"
+)
+_HEADER = re.compile(r"(?i:digest|oauth|aws4-hmac-sha256) +\w+=[^\r\n]+|(?i:bearer) +[\w.~+/=:|-]*[\w/=-]")
+_COOKIES = re.compile(r"""[^\s="']{1,256}=(?:[^\r\n"'\\>]++|(?<==)"[^"\r\n]*"|(?<==)'[^'\r\n]*')*+""")
+_NUMBER = re.compile(r"\d++(?=\s*[,}])")
+_LINE = re.compile(r"[^\r\n]+")
+_ELEMENT_TEXT = re.compile(r"(?:[\s\]>]*+[^<\s\]>]++)++")
+_ELEMENT_END = re.compile(r"[\s\]>]*+</")
+
+
+class Fields(Reader):
+    def __init__(self, text: str, is_code: bool) -> None:
+        super().__init__(text)
+        self._is_code = is_code
+        self._members = Members(text)
+
+    def values_after(self, mention: Mention) -> list[Span]:
+        """What the name is followed by, where that is its value and not prose or code."""
+        link = _LINK.match(self.text, mention.end)
+        if not link:
+            return []
+        at, lead = link.end(), self.text[max(0, mention.start - _LEAD) : mention.start]
+        match link.lastgroup:
+            case "part":
+                return self.read(_LINE, at) if lead.endswith('name="') else []
+            case "element" if re.search(r"""<(?:\w+:)?\Z|\b(?:name|key)=["']\Z""", lead[-20:]):
+                return [
+                    span for span in self.read(_ELEMENT_TEXT, at) if _ELEMENT_END.match(self.text, span[1])
+                ]
+            case "opens":
+                return self._members.in_brackets(mention, at) if mention.name[0].isupper() else []
+            case "listed":
+                return self._listed(mention, at, lead)
+            case "blank" | "element":
+                return self._after_blank(mention, mention.end + 1 if link["element"] else at, lead)
+            case kind:
+                return self._assigned(mention, kind or "", at, lead)
+
+    def _listed(self, mention: Mention, at: int, lead: str) -> list[Span]:
+        name, strings = mention.name, self.strings(at)
+        if name.startswith("--"):
+            return [span for span in strings if not self[span].startswith("-")]
+        opening = re.search(r"""([(\[])\s*b?["']#?\Z""", lead[-40:])
+        if not (opening and strings and self.text.startswith((")", "]"), strings[-1][1] + 1)):
+            return []
+        # ["password", "email"] and ("password1", "password2") are lists of names.
+        second = self[strings[0]]
+        is_name = re.fullmatch("[A-Za-z_]*", second) if opening[1] == "[" else second.rstrip("2") == name[:-1]
+        return strings if is_random(second) or (mention.marks <= Marks.ANY and not is_name) else []
+
+    def _after_blank(self, mention: Mention, at: int, lead: str) -> list[Span]:
+        strings = self.strings(at)
+        if mention.name.startswith("--"):
+            return list(filter(self._is_of_option, strings or self._unquoted(_WORD, at, mention.name)))
+        if strings and re.search(r"(?i)\b(?:create|alter) (?:user|role) [^;\n]*\Z", lead):
+            return strings
+        if mention.marks > Marks.ANY:
+            return []
+        spans = strings or self._unquoted(_WORD, at, mention.name)
+        is_netrc = mention.name == "password" and re.search(
+            r"(?:^|\n)(?:machine \S+)?\s*login \S+\s+\Z", lead
+        )
+        return spans if is_netrc else list(filter(self._is_surely_no_word, spans))
+
+    def _assigned(self, mention: Mention, link: str, at: int, lead: str) -> list[Span]:
+        name, in_line = mention.name, lead.rpartition("\n")[2]
+        is_setting = in_line.endswith(("{", "{ ", ", ")) or bool(_BEFORE_A_SETTING.fullmatch(in_line))
+        if strings := self.strings(at):
+            return [span for span in strings if link != "colon" or is_setting or is_distinctive(self[span])]
+        bracket = self._members.opening(at)
+        if bracket and (members := self._members.in_brackets(mention, bracket, is_wrapper=not self._is_code)):
+            return members
+        if link == "keyed":
+            return self.read(_NUMBER, at) if name != "pass" else []  # Beside "fail", it is a count.
+        if link == "colon" and (header := _COOKIES if is_of_cookies(name) else _HEADER).match(
+            self.text, at, at + 300
+        ):
+            return self.read(header, at)
+        if self._is_code or name.startswith("self.") or (", line " in lead and _IN_A_TRACEBACK.search(lead)):
+            return []
+        if link == "equals" and (lead.endswith(("?", "&")) or name[0] in "?&"):
+            return self._unquoted(_IN_QUERY, at, "")
+        if is_setting and (spans := self._setting(mention, link, at, len(in_line))):
+            return spans
+        # In "Reset password: validation" it is a word of the title, but a log would hardly say that.
+        is_logged = "passw" in name.lower() and _LOG_LEVEL.search(in_line)
+        is_technical = bool(link != "colon" or is_setting or is_logged) or not name.replace(" ", "").isalpha()
+        spans = self._unquoted(_WORD, at, name)
+        return [span for span in spans if link == "equals" or not self._is_prose(span, is_technical)]
+
+    def _setting(self, mention: Mention, link: str, at: int, indent: int) -> list[Span]:
+        """The rest of the line, or the lines below it."""
+        if link == "colon" and (block := self._members.indented(mention, at, indent)):
+            return block
+        for span in self._unquoted(_REST_OF_LINE, at, mention.name) if at >= self.reached[_WORD] else ():
+            value = re.sub(rf"^{SCHEME}", "", self[span])
+            if " " not in value:
+                return [span] if link == "equals" or value.lower() not in STOCK_WORDS else []
+            if not (link == "equals" or mention.name.istitle() or _SENTENCE.search(value)):
+                return [span]
+        return []
+
+    def _unquoted(self, pattern: re.Pattern[str], at: int, name: str) -> list[Span]:
+        """Unless it is code, as in `password=self.password` and `token = fetch()`, or a test's verdict."""
+        for start, end in self.read(pattern, at):
+            # At the end of a line, most marks may be part of the password.
+            value = self.text[start:end].rstrip(",;}" if pattern is _REST_OF_LINE else ",;.:)]} ")
+            is_code = value.rpartition(".")[2] == name or _CODE.match(self.text, start)
+            is_bracketed = value[:1] in "<{[(" and not re.fullmatch(r".[^\s:]*\d[^\s:]*[^\s)\]}>]", value)
+            is_verdict = name in ("pass", "PASS") and re.match(r"\d{1,4}\b|.*[Tt]est", value)
+            if not (is_code or is_bracketed or is_verdict):
+                return [(start, start + len(value))]
+        return []
+
+    def _is_prose(self, span: Span, is_technical: bool) -> bool:
+        """As in "Expired token: re-authenticate", and not in "sent X-API-Key: swordfish"."""
+        *scheme, word = self[span].split()
+        if not re.fullmatch(r"[^\W\d_]{1,15}(?:-[^\W\d_]{1,15})*", word):
+            return not is_distinctive(word)
+        is_last = self.text[span[1] : span[1] + 1] in "\r\n\"'\\,}"
+        return not (
+            (scheme or is_technical) and is_last and len(word) > 5 and word.lower() not in STOCK_WORDS
+        )
+
+    def _is_of_option(self, span: Span) -> bool:
+        """Not so in "the --password option" and "--token TOKEN"."""
+        value = self[span]
+        is_last = self.text.startswith((" -", "\n", "'", '"'), span[1]) or span[1] == len(self.text)
+        is_word = value.lower() in STOCK_WORDS or re.fullmatch("option|flag|[A-Z_]+|-.*", value)
+        return not is_word and (is_last or is_distinctive(value))
+
+    def _is_surely_no_word(self, span: Span) -> bool:
+        return span[1] - span[0] >= 15 and is_random(self[span]) and "=" not in self[span].rstrip("=")

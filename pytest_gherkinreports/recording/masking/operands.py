@@ -1,0 +1,103 @@
+"""Finds the secrets in a failed assertion, whose message shows values and whose source names them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from ...model.evidence import Error
+from .names import Marks, SecretNames, is_of_cookies
+from .reading import STRING
+from .values import STOCK_WORDS, is_distinctive, is_opaque, secret_parts
+
+_STRINGS = re.compile(rf"(?<!\w)b?{STRING}(?P<is_key>:)?")
+_SAME_TEXT = frozenset({"str", "strip", "decode", "encode", "lower", "upper", "get_secret_value", "value"})
+
+
+def compared_secrets(error: Error, names: SecretNames) -> Iterator[str]:
+    statement = _failed_assertion(error)
+    if statement is None:
+        return
+    written = {node.value for node in ast.walk(statement) if isinstance(node, ast.Constant)}
+    sides = _sides(statement)
+    if not any(names.marks(_name_of(node)) for node in _values_in(statement)):
+        return
+    for side, shown in zip(sides, _shown_sides(error), strict=False):
+        if marks := names.marks(name := _name_of(side)):
+            for value in shown:
+                parts = (value[start:end] for start, end in secret_parts(name, marks, value, 0, len(value)))
+                yield from (each for each in parts if each not in written and each.lower() not in STOCK_WORDS)
+    # pytest shows it in other places too: as an argument, or as what another value should have been.
+    are_sure = any(names.marks(_name_of(side)) in (Marks.ALL, Marks.ANY) for side in sides)
+    for string in _STRINGS.finditer(error.message):
+        value = string["inside"]
+        is_expected = are_sure and not value.isidentifier() and is_distinctive(value)
+        if not string["is_key"] and is_opaque(value) and (value not in written or is_expected):
+            yield value
+
+
+def _failed_assertion(error: Error) -> ast.AST | None:
+    if error.frames and error.type.endswith("AssertionError"):
+        frame = error.frames[-1]
+        source = "\n".join(frame.source[frame.line - frame.first_line :]).strip()
+        with suppress(SyntaxError, ValueError, IndexError):
+            return ast.parse(re.sub(r"\\.", "_", source)).body[0]  # An unknown escape would raise a warning.
+    return None
+
+
+def _values_in(node: ast.AST) -> Iterator[ast.AST]:
+    """The expressions whose value pytest shows as text. `token.type` says nothing of a token's own."""
+    if isinstance(node, ast.expr):
+        yield node
+    if isinstance(node, ast.Call):
+        owner = [node.func.value] if isinstance(node.func, ast.Attribute) else []
+        children: Iterable[ast.AST] = (*owner, *node.args, *node.keywords)
+    else:
+        children = () if isinstance(node, ast.Attribute | ast.Subscript) else ast.iter_child_nodes(node)
+    for child in children:
+        yield from _values_in(child)
+
+
+def _sides(statement: ast.AST) -> list[ast.expr]:
+    """Left and right, of `assert a == b` or `self.assertEqual(a, b)`."""
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        return statement.value.args[:2]
+    if not isinstance(statement, ast.Assert):
+        return []
+    test = statement.test.operand if isinstance(statement.test, ast.UnaryOp) else statement.test
+    return [test.left, test.comparators[-1]] if isinstance(test, ast.Compare) else [test]
+
+
+def _shown_sides(error: Error) -> tuple[list[str], list[str]]:
+    """The left and right value, where they are strings: shortened by pytest, and whole from the diff."""
+    line = re.search(r"(?m)^assert (?:not )?(.*)", error.message)
+    comparison = line[1] if line else error.message.partition("\n")[0]
+    strings = list(_STRINGS.finditer(comparison))
+    left = [each["inside"] for each in strings if each.start() == 0]
+    right = [each["inside"] for each in strings if each.start() and each.end() == len(comparison)]
+    if error.diff:
+        for shown, whole in ((left, error.diff.actual), (right, error.diff.expected)):
+            if shown:
+                shown.append(found["inside"] if (found := _STRINGS.fullmatch(whole)) else whole)
+    return left, right
+
+
+def _name_of(node: ast.AST) -> str:
+    """What the source calls the value of an expression. Whatever comes out of a jar is a cookie."""
+    match node:
+        case ast.Name(id=name):
+            return name
+        case ast.Attribute(value=owner, attr=name):
+            return _name_of(owner) if name in _SAME_TEXT else name
+        case (
+            ast.Subscript(value=owner, slice=key)
+            | ast.Call(func=ast.Attribute(value=owner, attr="get" | "getenv" | "pop"), args=[key, *_])
+        ):
+            whole = _name_of(owner)
+            name = key.value if isinstance(key, ast.Constant) and isinstance(key.value, str) else whole
+            return "cookie" if is_of_cookies(whole) else name
+        case ast.Call(func=function) | ast.Await(value=function):
+            return _name_of(function)
+    return ""
