@@ -7,6 +7,7 @@ import re
 import types
 import typing
 from collections.abc import Callable, Sequence
+from datetime import datetime, time
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, overload
 
@@ -108,8 +109,11 @@ def _converted(cell: str, annotation: Any, record_type: object) -> object:
 
 
 def _as(cell: str, annotation: Any) -> object:
-    if annotation in (int, float):  # msgspec reads numbers as JSON does, which has no 007 or .5.
+    # msgspec reads these as JSON holds them: it has no 007, .5 or 10:30.
+    if annotation in (int, float):
         return annotation(cell)
+    if annotation in (datetime, time):
+        return annotation.fromisoformat(cell)
     text = _BOOLEANS.get(cell.lower(), cell) if annotation is bool else cell
     return msgspec.convert(text, annotation, strict=False, dec_hook=lambda custom, value: custom(value))
 

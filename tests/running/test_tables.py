@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
@@ -32,6 +32,7 @@ class Book:
     size: Literal["S", "L"] = "S"
     scan: Path | None = None
     shelf: int | str = ""
+    launch: time | None = None
     tags: list[str] = field(default_factory=list)
 
 
@@ -75,13 +76,13 @@ def test_rows_become_dicts():
 
 def test_cells_are_converted_and_empty_ones_take_the_default():
     rows = table(
-        "title|stock|Unit price|published|signed|cover|size|scan|shelf\n"
-        "Emma|007|7.50|1815-12-23|Yes|soft|L|a/b|3\n"
-        "|0|||false||||top"
+        "title|stock|Unit price|published|signed|cover|size|scan|shelf|launch\n"
+        "Emma|007|7.50|1815-12-23|Yes|soft|L|a/b|3|\n"
+        "|0|||false||||top|10:30"
     )
     assert records(rows, Book) == [
         Book("Emma", 7, Decimal("7.50"), date(1815, 12, 23), True, Cover.SOFT, "L", Path("a/b"), 3),
-        Book("", 0, shelf="top"),
+        Book("", 0, shelf="top", launch=time(10, 30)),
     ]
 
 
