@@ -2,7 +2,7 @@ import json
 from decimal import Decimal
 from urllib.parse import urlencode
 
-from pytest_gherkinreports import given, parameter_type, substep, then, when
+from pytest_gherkinreports import given, parameter_type, records, substep, then, when
 
 
 def cents(text):
@@ -15,7 +15,7 @@ parameter_type(name="price", regexp="€[0-9]+[.][0-9]{2}", transformer=cents)
 
 @given("these books:")
 def stock_the_shop(shop, datatable):
-    books = [(title, cents(price), int(stock)) for title, price, stock in datatable[1:]]
+    books = [(row["title"], cents(row["price"]), int(row["stock"])) for row in records(datatable)]
     with shop.transaction() as db:
         db.executemany("INSERT INTO books VALUES (?, ?, ?)", books)
 

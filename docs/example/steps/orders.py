@@ -1,10 +1,16 @@
-from pytest_gherkinreports import attach, then, when
+from typing import TypedDict
+
+from pytest_gherkinreports import attach, records, then, when
+
+
+class Line(TypedDict):
+    title: str
+    copies: int
 
 
 @when("I order:", target_fixture="response")
 def order(client, datatable):
-    lines = [{"title": title, "copies": int(copies)} for title, copies in datatable[1:]]
-    return client.send("/orders", {"lines": lines})
+    return client.send("/orders", {"lines": records(datatable, Line)})
 
 
 @when("I order {int} copy/copies of {string}", target_fixture="response")
