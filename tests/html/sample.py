@@ -87,6 +87,7 @@ def till():
 @step("ok")
 @step("the table")
 @step("the text")
+@step("somebody wrote this step")
 def ok():
     pass
 

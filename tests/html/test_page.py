@@ -108,6 +108,7 @@ def test_a_failure_shows_its_evidence(report, expect):
         expect(test.locator(".step.failed .panel", has_text=text)).to_be_visible()
     expect(test.locator(".step.skipped .title")).to_have_text("And ok")
     expect(page.locator(".step.undefined .snippet")).to_contain_text("nobody wrote this step")
+    expect(page.locator(".step.undefined .error")).to_contain_text("The nearest definition is")
     expect(page.locator(".exchange summary").first).to_contain_text(
         re.compile(r"GET http://.*/listno response")
     )

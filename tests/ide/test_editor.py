@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from tests.support import needs
+from tests.support.snippets import printed
 
 
 @pytest.fixture
@@ -30,8 +31,7 @@ def test_it_finds_every_step_of_the_example_but_the_one_that_is_undefined(compla
 def test_it_finds_pasted_snippets(project, complaints):
     steps = ['Given 2 "red" pens', "When I pay <sum>", "Then it rains", "* I see it (dimly)"]
     project.feature("Feature: F\nScenario: S\n" + "\n".join(steps) + "\nExamples:\n| sum |\n| 2.5 |")
-    output = project.run().stdout.str()
-    project.write("conftest.py", output.split("undefined steps")[1].partition("\n")[2].split("\n--")[0])
+    project.write("conftest.py", printed(project.run()))
     assert complaints(project.path) == ["Undefined step: I see it (dimly)"]
 
 

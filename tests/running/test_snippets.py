@@ -6,14 +6,9 @@ import re
 import pytest
 
 from tests.support.reports import run_with_reports
+from tests.support.snippets import printed
 
 HEAD = "from pytest_gherkinreports import given, parameter_type, step, then, when\n"
-
-
-def printed(result):
-    return (
-        result.stdout.str().partition("snippets for undefined steps")[2].partition("\n")[2].split("\n--")[0]
-    )
 
 
 def definitions(code):

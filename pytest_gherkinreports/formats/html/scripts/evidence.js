@@ -29,8 +29,7 @@ export function evidenceOf(step, open, featureLine) {
   const exchange = (each) => exchangeView(each, open && each === exchanges.at(-1) && each.status);
   return [
     step.reason && h("p.reason", step.reason),
-    // For an undefined step, the snippet says all that the error would.
-    step.error && !(step.status === "undefined" && step.snippet) && errorView(step.error, featureLine),
+    step.error && (step.snippet ? whyUndefined(step.error) : errorView(step.error, featureLine)),
     step.snippet && snippetView(step.snippet),
     step.attachments && shortList(step.attachments, 20, (part) => part.map(attachmentView)),
     shortList(exchanges, 30, (part) => part.map(exchange)),
@@ -38,6 +37,12 @@ export function evidenceOf(step, open, featureLine) {
     OUTPUTS.map((name) => step[name] && outputView(name, step[name], open)),
     step.notes?.map((note) => h("p.reason", note)),
   ];
+}
+
+/** The error's first line only repeats the step. The others name a definition that was meant for it. */
+function whyUndefined(error) {
+  const reasons = error.message.split("\n").slice(1).join("\n").trim();
+  return reasons && h("div.error", textBlock(reasons));
 }
 
 function snippetView(snippet) {
