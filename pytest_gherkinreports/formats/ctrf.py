@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import msgspec
 from msgspec.structs import asdict
 
+from ..model.history import FAILURES, PASSES, TestHistory
 from ..model.passed_over import passed_over
 from ..model.problems import Problem, hook_name, run_problems
 from ..model.rerun import rerun_command
@@ -34,6 +35,7 @@ from .common import (
     timestamp,
     worth_showing,
 )
+from .json_report.history import history_data, past_of_test
 from .sidecars import AttachmentFolder
 
 Json = dict[str, Any]
@@ -71,6 +73,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
             exitStatus=run.ending.exit_status,
             notRun=run.not_run,
             passedOver=[_present(**asdict(each)) for each in passed_over(run)],
+            history=history_data(run),
             dryRun=run.settings.dry_run,
             masked=run.settings.masked,
             notice="" if run.settings.masked else MASKING_OFF,
@@ -123,6 +126,7 @@ def _environment(run: Run) -> Json:
         repositoryUrl=environment.remote,
         commit=environment.revision,
         branchName=environment.branch,
+        testEnvironment=run.settings.label,
         osPlatform=environment.os.name,
         osRelease=environment.os.version,
     )
@@ -152,14 +156,25 @@ def _test(run: Run, test: Test, name: str, folder: AttachmentFolder) -> Json:
             parameters=row and dict(zip(row.examples.header, row.cells, strict=False)),
             steps=_steps(last.steps),
             retryAttempts=earlier,
+            insights=test.history and _insights(test.history),
             extra=_present(
                 failureClass=attempt_class(last) if test.red else None,
                 rerun=rerun_command(run, test) if test.red else None,
                 input=test.label,
+                history=test.history and past_of_test(test.history),
                 properties=[{"name": name, "value": value} for name, value in last.properties],
             ),
         ),
     }
+
+
+def _insights(history: TestHistory) -> Json | None:
+    """Of its recent results."""
+    passes, failures = (sum(map(history.results.count, letters)) for letters in (PASSES, FAILURES))
+    if not (runs := passes + failures):
+        return None
+    rates = {"passRate": passes / runs, "failRate": failures / runs, "flakyRate": history.flaky_rate}
+    return {name: {"current": round(rate, 3)} for name, rate in rates.items()} | {"executedInRuns": runs}
 
 
 def _attempt(test: Test, attempt: Attempt, folder: AttachmentFolder) -> Json:

@@ -29,6 +29,8 @@ from .common import (
     root_of,
     telling_attempt,
 )
+from .history import story
+from .markdown.history import history_blocks
 from .markdown.load import load_blocks
 from .markdown.text import code, fenced, one_line, printable
 
@@ -103,6 +105,7 @@ def _overview(run: Run, causes: list[Cause]) -> str:
     cells["time"] = duration_text(run.duration)
     rows = (cells, ["---:"] * len(cells), map(str, cells.values()))
     blocks = [f"## {result}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+    blocks += history_blocks(run, "###")
     blocks += load_blocks(run.load, "###") if run.load else ()
     if classes := failure_classes(run.tests):
         blocks.append("Failures: " + ", ".join(f"{number} {code(name)}" for name, number in classes.items()))
@@ -128,7 +131,8 @@ def _test_details(run: Run, test: Test) -> str:
         if text not in explanations
     )
     title = f"{'❌' if test.red else '⚠️'} {_title(run, test)}"
-    return _details(title, _explanation(test), *explanations.values(), evidence, rerun_command(run, test))
+    texts = story(run, test), _explanation(test), *explanations.values(), evidence, rerun_command(run, test)
+    return _details(title, *texts)
 
 
 def _details(title: str, *texts: str) -> str:
@@ -139,6 +143,8 @@ def _details(title: str, *texts: str) -> str:
 
 def _title(run: Run, test: Test) -> str:
     kind = attempt_class(test.last) if test.red else "flaky"
+    if test.red and test.history:
+        kind += f", {test.history.change.replace('_', ' ')}"
     values = row_values(test)
     return f"{group_name(run, test)}: {full_name(test)}{values and f' with {values}'} ({kind})"
 

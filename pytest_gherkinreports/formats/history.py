@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..model.history import CHANGES, Flakiness, History, LoadChange, PastRun
 from ..model.results import Test
 from ..model.run import Run
 from ..model.wording import duration_text, labelled_id
 from .common import timestamp
+
+Quote = Callable[[str], str]  # wraps text that comes from the tests
 
 _SIGNS: dict[Flakiness, str] = {
     "retry": "passed on a retry",
@@ -36,7 +38,7 @@ def tally(run: Run) -> str:
     return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in news.items()) or "no change"
 
 
-def remarks(run: Run) -> Iterator[str]:
+def remarks(run: Run, quote: Quote = str) -> Iterator[str]:
     """What bears on the whole comparison. Each is a sentence."""
     if not (history := run.history):
         return
@@ -45,7 +47,7 @@ def remarks(run: Run) -> Iterator[str]:
     if len(history.runs) == len(history.current):
         yield "There is no earlier run to compare with."
     if history.base:
-        yield f"Earlier results include those of {history.base}."
+        yield f"Earlier results include those of {quote(history.base)}."
     if any(history.runs[position].outage for position in history.current):
         yield "Many tests fell together, as in an outage: those failures will make no test flaky."
     if history.pace:
@@ -84,36 +86,34 @@ def story(run: Run, test: Test) -> str:
     return "; ".join(parts)
 
 
-def news(run: Run) -> Iterator[tuple[str, str]]:
+def news(run: Run, quote: Quote = str) -> Iterator[tuple[str, str]]:
     """The first few tests of each kind of news, each after a word for that kind."""
-    known = [(labelled_id(test), test, test.history) for test in run.tests if test.history]
-    kinds = {
-        "broken": [
-            name + (" (flaky)" if own.flaky else "") for name, _, own in known if own.change == "broken"
-        ],
-        "fixed": [
-            name + (" (flaky)" if own.flaky else "") for name, _, own in known if own.change == "fixed"
-        ],
-        "cause changed": [name for name, _, own in known if own.earlier_cause],
-        "slower": [
-            f"{name}: {_slowdown(test, own.usual_duration)}"
-            for name, test, own in known
-            if own.usual_duration is not None
-        ],
-        "moved": [*{f"{own.moved_from} to {test.path}": None for _, test, own in known if own.moved_from}],
-    }
+    kinds: dict[str, list[str]] = {"broken": [], "fixed": [], "cause changed": [], "slower": []}
+    moves = {}
+    for test in run.tests:
+        if not (own := test.history):
+            continue
+        if own.change in kinds:
+            kinds[own.change].append(quote(labelled_id(test)) + (" (flaky)" if own.flaky else ""))
+        if own.earlier_cause:
+            kinds["cause changed"].append(quote(labelled_id(test)))
+        if own.usual_duration is not None:
+            kinds["slower"].append(f"{quote(labelled_id(test))}: {_slowdown(test, own.usual_duration)}")
+        if own.moved_from:
+            moves[test.path] = own.moved_from
+    kinds["moved"] = [f"{quote(former)} to {quote(path)}" for path, former in moves.items()]
     for kind, texts in kinds.items():
         yield from ((kind, text) for text in texts[:_MOST_NAMED])
         if len(texts) > _MOST_NAMED:
             yield kind, f"and {len(texts) - _MOST_NAMED:,} more"
 
 
-def load_news(history: History) -> tuple[str, list[str]]:
+def load_news(history: History, quote: Quote = str) -> tuple[str, list[str]]:
     """A heading, and a line for each scenario of a load. Both are empty if there was none to compare with."""
     if not (load := history.load):
         return "", []
-    heading = f"The last load of this shape ran on {run_name(history.runs[load.run])}"
-    return heading, [_load_change(row) for row in load.rows if row.kind == "scenario"]
+    heading = f"Beside the last load of this shape, of {quote(run_name(history.runs[load.run]))}"
+    return heading, [f"{quote(row.name)}: {_load_change(row)}" for row in load.rows if row.kind == "scenario"]
 
 
 def console_lines(run: Run) -> Iterator[str]:
@@ -142,4 +142,4 @@ def _load_change(row: LoadChange) -> str:
         for name, old, new in times
     ]
     facts += [f"iterations {before.count:,} to {now.count:,}", f"failed {before.failed:,} to {now.failed:,}"]
-    return f"{row.name}: {', '.join(facts)}"
+    return ", ".join(facts)

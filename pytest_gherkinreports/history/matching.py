@@ -115,14 +115,17 @@ class Matcher:
     def _is_home(self, place: Place) -> bool:
         return place in self._places and self._tests[self._places[place][0]].path == place[0]
 
+    def _is_absent(self, path: str) -> bool:
+        return path not in self._paths and not (self._sees_checkout and self._exists(path))
+
     def _origins(self, steps: dict[Place, int]) -> dict[Place, str]:
         """For new tests, the file that is gone and held most of the tests of theirs, with the same steps."""
         new = steps.keys() - self._places.keys()
         if not new:
             return {}
         holders: dict[tuple[str, int], list[str]] = defaultdict(list)
-        for (path, key), (_, digest) in self._places.items():
-            if path not in self._paths and not (self._sees_checkout and self._exists(path)):
+        for (path, key), (id_, digest) in self._places.items():
+            if self._is_absent(path) and self._is_absent(self._tests[id_].path):
                 holders[key, digest].append(path)
         shared = Counter(
             (path, former)

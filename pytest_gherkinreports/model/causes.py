@@ -12,6 +12,7 @@ from typing import NamedTuple
 from .evidence import Error
 from .gherkin import Data
 from .headlines import GAP, awaited_element, common_headline, first_line, headline, members_of, shortened
+from .history import urgency
 from .results import Failure, Test
 from .servers import CONNECTION_CLASSES, server_of_url
 from .wording import step_location
@@ -59,14 +60,15 @@ def first_failure(test: Test) -> Failure | None:
 
 
 def find_causes(tests: Sequence[Test]) -> list[Cause]:
-    """Every red test in exactly one group, the largest group first."""
-    symptoms = {number: _symptom(test) for number, test in enumerate(tests) if test.red}
+    """Every red test in exactly one group, the largest group first. With a history, new failures lead."""
+    ranks = {number: urgency(test.history) for number, test in enumerate(tests) if test.red}
+    symptoms = {number: _symptom(tests[number]) for number in sorted(ranks, key=ranks.__getitem__)}
     kinds = {number: (each.failure_class, each.origin, each.wording) for number, each in symptoms.items()}
     wordings = Counter(kind[:2] for kind in set(kinds.values()))
     groups: dict[object, dict[int, _Symptom]] = defaultdict(dict)
     for number, kind in kinds.items():
         groups[kind if wordings[kind[:2]] <= _MOST_WORDINGS else kind[:2]][number] = symptoms[number]
-    return sorted(map(_cause, groups.values()), key=lambda cause: -len(cause.tests))
+    return sorted(map(_cause, groups.values()), key=lambda cause: (ranks[cause.tests[0]], -len(cause.tests)))
 
 
 def distinct_first(causes: Sequence[Cause]) -> list[int]:

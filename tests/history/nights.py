@@ -43,3 +43,24 @@ def play(path, day, letters, *, base="", keep=None, **facts):
     run = night(day, [result(name, letter) for name, letter in letters.items()], **facts)
     remember(run, path, base=base, keep=keep)
     return {test.scenario.name: test.history for test in run.tests}
+
+
+def eventful_run(path):
+    """The last of seven nights, with every kind of news."""
+    stories = {
+        "old": "PPFFFFF",
+        "worse": "PPPPGGF",
+        "<b>broke</b>": "PPPPPPG",
+        "mended": "PPPPPFP",
+        "unsteady": "PPPRPPP",
+        "slow": "PPPPPPP",
+        "added": "------P",
+    }
+    for day in range(7):
+        tests = [
+            result(name, letters[day], ms=900 if (name, day) == ("slow", 6) else 10, line=2 + number)
+            for number, (name, letters) in enumerate(stories.items())
+            if letters[day] != "-"
+        ]
+        remember(run := night(day, tests), path)
+    return run

@@ -11,7 +11,7 @@ from ...model.bodies import Body
 from ...model.evidence import Attachment
 from ...model.media import file_name
 from ...model.results import Test
-from ..json_report.shapes import Shape
+from ..json_report.shape import Shape
 from ..sidecars import AttachmentFolder
 
 BUDGET = 20 * 2**20

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from typing import Literal
 
-from msgspec import Struct
-
 from ...model.load import Kind
+from .shape import Shape
 
 
-class _Shape(Struct, omit_defaults=True, rename="camel", gc=False):
-    pass
-
-
-class LoadShapeData(_Shape):
+class LoadShapeData(Shape):
     """The load that was asked for. rate is in iterations a second, and mix gives each scenario's weight."""
 
     text: str
@@ -25,7 +20,7 @@ class LoadShapeData(_Shape):
     generators: int
 
 
-class StartsData(_Shape):
+class StartsData(Shape):
     """Each start that was due was on time, late or missed."""
 
     due: int
@@ -34,7 +29,7 @@ class StartsData(_Shape):
     missed: int
 
 
-class SpreadData(_Shape):
+class SpreadData(Shape):
     """Latencies in milliseconds. A percentile is within 0.5%. All are 0 where nothing was counted."""
 
     p50: float
@@ -45,7 +40,7 @@ class SpreadData(_Shape):
     mean: float
 
 
-class SpreadSeriesData(_Shape):
+class SpreadSeriesData(Shape):
     """Latencies in milliseconds, with an entry for each interval: null where nothing ended in it."""
 
     p50: list[float | None]
@@ -55,7 +50,7 @@ class SpreadSeriesData(_Shape):
     max: list[float | None]
 
 
-class SeriesData(_Shape):
+class SeriesData(Shape):
     """An entry for each interval: what ended in it, and a scenario's starts that were due in it."""
 
     count: list[int]
@@ -67,7 +62,7 @@ class SeriesData(_Shape):
     missed: list[int] | None = None
 
 
-class LoadRowData(_Shape):
+class LoadRowData(Shape):
     """A scenario, step definition or endpoint. scheduledMs runs from the due time, and needs a rate."""
 
     kind: Kind
@@ -81,7 +76,7 @@ class LoadRowData(_Shape):
     starts: StartsData | None = None
 
 
-class ThresholdData(_Shape):
+class ThresholdData(Shape):
     """value is that of the row that did worst, which name gives, and null without data."""
 
     expression: str
@@ -96,7 +91,7 @@ class ThresholdData(_Shape):
     implied: bool = False
 
 
-class LoadFiguresData(_Shape):
+class LoadFiguresData(Shape):
     shape: LoadShapeData
     start_ms: float
     duration_ms: float

@@ -15,6 +15,7 @@ from ...model.statistics import step_statistics
 from ...model.wording import full_name, labelled_id, name_suffix, unique
 from ..common import FAILING_OUTCOMES, timestamp
 from .details import Details, error_data
+from .history import history_data, past_of_test
 from .load import load_data
 from .shapes import (
     CauseData,
@@ -56,6 +57,7 @@ def overview(run: Run, details: Details) -> ReportData:
         definitions=_definitions(run),
         timeline=_timeline(run),
         load=load_data(run.load, run.start, details) if run.load else None,
+        history=history_data(run),
         tests=[_test(test, id_ or ".") for test, id_ in zip(run.tests, ids, strict=True)],
     )
 
@@ -113,6 +115,7 @@ def _test(test: Test, id_: str) -> TestData:
     name = scenario.name if scenario else full_name(test).removesuffix(name_suffix(test))
     data = TestData(id_, test.kind, name, test.path, verdict, milliseconds(test.last.duration), test.line)
     data.variant, data.label = test.variant, test.label
+    data.history = past_of_test(test.history) if test.history else None
     if verdict != "passed":
         data.failure_class = test.failure_class
         failure = first_failure(test) if test.red else None

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from typing import Literal
 
-from msgspec import Struct
-
 from ...model.results import Outcome, Status, StepKind, Verdict
+from .history_shapes import HistoryData, TestHistoryData
 from .load_shapes import LoadFiguresData
-
-
-class Shape(Struct, omit_defaults=True, rename="camel", gc=False):
-    pass
+from .shape import Shape
 
 
 class AttachmentData(Shape):
@@ -179,6 +175,7 @@ class TestData(Shape):
     label: str = ""
     failure_class: str | None = None
     message: str = ""
+    history: TestHistoryData | None = None
     rerun: str = ""
     attempts: tuple[AttemptData, ...] = ()
 
@@ -317,6 +314,7 @@ class ReportData(Shape, kw_only=True):
     definitions: list[DefinitionData]
     timeline: list[LaneData]
     load: LoadData | None = None
+    history: HistoryData | None = None
     tests: list[TestData]
 
 

@@ -10,6 +10,7 @@ from tempfile import SpooledTemporaryFile
 from typing import BinaryIO
 
 from ...model.causes import Cause, DistinctFailure, find_causes
+from ...model.history import urgency
 from ...model.passed_over import label, passed_over
 from ...model.problems import Problem, hook_name, run_problems
 from ...model.results import VERDICTS, Test
@@ -28,6 +29,7 @@ from ..common import (
 )
 from ..sidecars import AttachmentFolder
 from .entries import entry_of_hook, entry_of_problem, entry_of_test
+from .history import history_blocks
 from .load import load_blocks
 from .text import MARKER, code, markers, part
 
@@ -46,7 +48,9 @@ _GUIDE = (
 def write(run: Run, out: BinaryIO, path: Path) -> None:
     folder = AttachmentFolder(Path(os.path.abspath(path)))
     problems = run_problems(run)
-    tests = sorted(run.tests, key=lambda test: VERDICTS.index(test.verdict))
+    tests = sorted(
+        run.tests, key=lambda test: (VERDICTS.index(test.verdict), test.red and urgency(test.history))
+    )
     in_full = len(tests) if run.settings.markdown_detail == "all" else sum(test.red for test in tests)
 
     # The index stands above the entries, but needs their lengths.
@@ -88,6 +92,12 @@ def _summary(test: Test) -> str:
     return " ".join((test.verdict, *map(code, facts)))
 
 
+def _history(run: Run) -> list[str]:
+    """The lines of that part, after a blank one."""
+    blocks = list(history_blocks(run, "##"))
+    return ["", *part("history", "history", blocks).split("\n")] if blocks else []
+
+
 def _causes(run: Run, entries: list[Test]) -> list[str]:
     """The lines of that part, after a blank one."""
     if not worth_listing(causes := find_causes(run.tests)):
@@ -117,7 +127,8 @@ def _top(
     """All that stands above the entries. Its own length depends on no line number in it."""
     counts = ", ".join(f"{number} {verdict}" for verdict, number in run.counts().items() if number)
     heading = f"# Test run {'passed' if run.green else 'failed'}: {counts or 'no tests'}"
-    guide = part("summary", "summary", [heading, *notices(run), _GUIDE]).split("\n") + causes
+    guide = part("summary", "summary", [heading, *notices(run), _GUIDE]).split("\n")
+    guide += _history(run) + causes
     begin, end = markers("index", "index")
     opening = [begin, "## Index", ""]
 

@@ -29,6 +29,7 @@ from ..common import (
     problem_class,
     problem_text,
 )
+from ..history import story
 from ..sidecars import AttachmentFolder
 from .text import code, fenced, one_line, part
 
@@ -47,6 +48,7 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
         ("row", row_values(test)),
         ("class", failure_class),
         ("outcome", last.outcome),
+        ("history", story(run, test)),
         ("reason", last.reason),
         ("tags", " ".join(tag.name for tag in test.scenario.tags) if test.scenario else ""),
         ("duration", duration_text(last.duration)),

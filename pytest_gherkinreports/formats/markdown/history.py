@@ -1,0 +1,24 @@
+"""The comparison with earlier runs as Markdown, for the report and GitHub's summary."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...model.run import Run
+from ..history import load_news, news, remarks, tally
+from .text import code
+
+
+def history_blocks(run: Run, level: str) -> Iterator[str]:
+    """`level` is the hashes of its heading."""
+    if not run.history:
+        return
+    yield f"{level} History: {tally(run)}"
+    if sentences := " ".join(remarks(run, code)):
+        yield sentences
+    if lines := [f"- {kind}: {text}" for kind, text in news(run, code)]:
+        yield "\n".join(lines)
+    heading, lines = load_news(run.history, code)
+    if lines:
+        yield f"{heading}:"
+        yield "\n".join(f"- {line}" for line in lines)

@@ -1,0 +1,224 @@
+"""History through real runs of pytest and of the command."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from pytest_gherkinreports.cli import main
+
+from ..compatibility.kit import reference_path
+from ..messages.streams import load
+from ..support.needs import program
+
+FEATURE = """
+    Feature: F
+      Scenario: A
+        Given "a" holds
+      Scenario Outline: Rows
+        Given "<name>" holds
+        Examples:
+          | name |
+          | x    |
+          | y    |
+"""
+STEPS = """
+    import os
+
+    @step(parsers.parse('"{name}" holds'))
+    def holds(name):
+        assert name not in os.environ["FAILING"].split(), os.environ.get("API_TOKEN")
+"""
+
+
+@pytest.fixture
+def run(project, monkeypatch):
+    """Runs pytest with a history, and returns each test's history by its name or row."""
+    project.feature(FEATURE)
+    project.steps(STEPS)
+
+    def run(failing, *arguments):
+        monkeypatch.setenv("FAILING", failing)
+        run.result = project.run("--gherkin-history=db/history.db", "--gherkin-json=r.json", *arguments)
+        return histories(project)
+
+    return run
+
+
+def histories(project, name="r.json"):
+    tests = json.loads(project.read(name))["tests"]
+    return {test["row"]["cells"][0] if "row" in test else test["name"]: test.get("history") for test in tests}
+
+
+def told(histories, field="results"):
+    return {name: history.get(field) for name, history in histories.items()}
+
+
+def test_the_console_says_what_changed_and_the_exit_status_stays(run):
+    run("x y")
+    changes = told(run("a y", "-n2"), "change")
+    assert changes == {"A": "broken", "x": "fixed", "y": "still_failing"}
+    assert run.result.ret == 1
+    run.result.stdout.fnmatch_lines(
+        ["History: 1 broken, 1 fixed, 1 still failing", "  broken: features/a.feature::A", "  fixed: *"]
+    )
+
+
+def test_identity_survives_edits_a_move_to_direct_and_a_new_file_name(run, project):
+    project.bind()
+    run("y")
+    (project.path / "test_bound.py").unlink()
+    edited = "\n\n# a comment" + FEATURE.replace("| x    |", "| w    |\n          | x    |")
+    project.feature(edited.replace("# a comment", "    # a comment"))
+    assert told(run("y")) == {"A": "PP", "w": "P", "x": "PP", "y": "FF"}
+    shutil.move(project.path / "features/a.feature", project.path / "features/b.feature")
+    moved = run("y", "features/b.feature::A")
+    assert moved["A"]["movedFrom"] == "features/a.feature"
+    run.result.stdout.fnmatch_lines(["  moved: features/a.feature to features/b.feature"])
+    last = run("y")
+    assert told(last) == {"A": "PPPP", "w": "PP", "x": "PPP", "y": "FFF"}
+    assert "earlierCause" not in last["y"]
+    shutil.copy(project.path / "features/b.feature", project.path / "features/copy.feature")
+    assert set(told(run("y", "features/copy.feature"), "change").values()) == {"new"}
+
+
+def test_partial_dry_and_listing_runs_say_nothing_of_what_did_not_run(run, project):
+    assert run("", "--gherkin-dry-run") == dict.fromkeys("Axy")
+    project.run("--gherkin-history=db/history.db", "--collect-only")
+    assert not (project.path / "db").exists()
+    run("y")
+    run("a", "-x")
+    run("", "-k", "nothing")
+    assert told(run("")) == {"A": "PFP", "x": "PP", "y": "FP"}
+
+
+def test_deleted_tests_and_mended_files_leave_the_list_and_unselected_ones_stay(run, project, capsys):
+    def failing():
+        capsys.readouterr()
+        main(["--history=db/history.db"])
+        return [
+            line.split()[0] for line in capsys.readouterr().out.splitlines() if line[:3] in ("  f", "  t")
+        ]
+
+    project.write("test_mended.py", "import nowhere")
+    project.write("test_removed.py", "def test_it(): assert False")
+    run("a y", "--continue-on-collection-errors")
+    assert len(failing()) == 4
+    project.write("test_mended.py", "def test_it(): pass")
+    (project.path / "test_removed.py").unlink()
+    project.feature(FEATURE.replace("| y    |", ""))
+    run("", "-k", "not A or test_it or Rows", "--deselect=features/a.feature::A")
+    assert failing() == ["features/a.feature::A"]
+
+
+def test_every_report_rebuilds_without_the_history_file(run, project):
+    run("x y")
+    run("a y", "--gherkin-reports=out")
+    shutil.rmtree(project.path / "db")
+    live = {path: path.read_bytes() for path in (project.path / "out").glob("gherkin-report.*")}
+    shutil.move(project.path / "out/gherkin-report.ndjson", "run.ndjson")
+    assert main(["run.ndjson", *(f"--output={path}" for path in live)]) == 0
+    assert {path: path.read_bytes() for path in live} == live
+    assert load("run.ndjson").tests[0].history.change == "broken"
+
+
+def test_a_run_counts_once_alone_as_a_shard_and_with_its_rerun(run, project):
+    run("")
+    run("a", "features/a.feature::A", "--gherkin-messages=1.ndjson")
+    run("", "features/a.feature::Rows", "--gherkin-messages=2.ndjson")
+    run("", "features/a.feature::A", "--gherkin-messages=3.ndjson")
+    options = ["--history=db/history.db", "-o", "r.json"]
+    main(["1.ndjson", *options])
+    assert told(histories(project)) == {"A": "PF"}
+    main(["1.ndjson", "2.ndjson", "3.ndjson", "--reruns", "-o", "all.ndjson", *options])
+    assert told(histories(project)) == {"A": "PR", "x": "PP", "y": "PP"}
+    assert load("all.ndjson").tests[0].history.results == "PR"
+    for again in ("all.ndjson", "2.ndjson"):
+        main([again, *options])
+    assert told(run("")) == {"A": "PRP", "x": "PPP", "y": "PPP"}
+    main(["1.ndjson", "2.ndjson", "-o", "r.json"])
+    assert histories(project) == dict.fromkeys("Axy")
+
+
+def test_a_merge_of_labels_adds_to_the_series_of_each(run, project):
+    run("a", "--gherkin-label=live")
+    for label in ("live", "staging"):
+        project.run(f"--gherkin-label={label}", f"--gherkin-messages={label}.ndjson", "features/a.feature::A")
+    main(["live.ndjson", "staging.ndjson", "--history=db/history.db", "-o", "all.ndjson"])
+    assert [(test.label, test.history.change) for test in load("all.ndjson").tests] == [
+        ("live", "still_failing"),
+        ("staging", "new"),
+    ]
+
+
+def test_a_bad_file_costs_an_error_line_and_no_report(run, project, capsys):
+    project.write("db/history.db", "notes")
+    assert run("", "--gherkin-messages=run.ndjson") == dict.fromkeys("Axy")
+    assert run.result.ret == 0
+    run.result.stderr.fnmatch_lines(["ERROR: *history.db was left untouched*"])
+    capsys.readouterr()
+    assert main(["run.ndjson", "--history=db/history.db", "-o", "again.json"]) == 0
+    assert "history.db was left untouched" in capsys.readouterr().err
+    assert (project.read("db/history.db"), histories(project, "again.json")) == (
+        "notes",
+        dict.fromkeys("Axy"),
+    )
+
+
+@pytest.mark.parametrize("wrong", ["--gherkin-junit=db/history.db", "-ogherkin_history_keep=all of them"])
+def test_wrong_usage_touches_no_history(run, project, wrong):
+    run("")
+    before = (project.path / "db/history.db").read_bytes()
+    assert project.run("--gherkin-history=db/history.db", wrong).ret == pytest.ExitCode.USAGE_ERROR
+    assert (project.path / "db/history.db").read_bytes() == before
+
+
+def test_the_file_holds_no_secret(run, project, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "hunter2hunter2")
+    run("a")
+    assert told(run("a x", "--gherkin-reveal"))["x"] == "PF"
+    run.result.stdout.fnmatch_lines(["*not added*"])
+    assert told(run(""))["x"] == "PP"
+    assert b"hunter2" not in (project.path / "db/history.db").read_bytes()
+
+
+def test_another_runners_streams_have_a_history_without_secrets(project, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "hunter2hunter2")
+    failed = reference_path("stack-traces").read_text(encoding="utf-8").replace("BOOM", "hunter2hunter2")
+    for day, stream in enumerate([failed.replace('"FAILED"', '"PASSED"'), failed]):
+        project.write(f"{day}.ndjson", stream)
+        main([f"{day}.ndjson", "--history=h.db", "--label=js", "--branch=topic", "-o", "saved.ndjson"])
+    saved = load("saved.ndjson")
+    assert [test.history.change for test in saved.tests] == ["broken"]
+    assert [(each.label, each.branch) for each in saved.history.runs] == [("js", "topic")] * 2
+    assert b"hunter2" not in (project.path / "h.db").read_bytes()
+
+
+def test_an_edit_that_is_not_committed_makes_nothing_flaky(run, project):
+    program("git")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):
+        subprocess.run(["git", *identity, *command], cwd=project.path, check=True)
+    run("")
+    assert told(run("a"), "flaky") == {"A": ["same_commit"], "x": None, "y": None}
+    project.steps(STEPS + "    # edited")
+    assert run("x")["x"].get("flaky") is None
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        "GITHUB_SERVER_URL=https://ci.example GITHUB_REPOSITORY=a/b GITHUB_RUN_ID=1 GITHUB_SHA=1 "
+        "GITHUB_REF=refs/heads/a/topic",
+        "CI_JOB_URL=https://ci.example CI_REPOSITORY_URL=https://ci.example CI_COMMIT_SHA=1 "
+        "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=a/topic",
+        "BUILD_URL=https://ci.example GIT_URL=https://ci.example GIT_COMMIT=1 GIT_BRANCH=origin/a/topic",
+    ],
+    ids=["GitHub", "GitLab", "Jenkins"],
+)
+def test_the_branch_is_known_on_a_ci_server(run, project, monkeypatch, variables):
+    for variable in variables.split():
+        monkeypatch.setenv(*variable.split("="))
+    run("")
+    assert json.loads(project.read("r.json"))["history"]["runs"][0]["branch"] == "a/topic"
