@@ -39,17 +39,28 @@ class Draft:
         self.literals = literals  # before, between and after the parameters
         self.types = types
         self._regexes = regexes
-        self.source = self._joined(map(escaped, literals), (f"{{{name}}}" for name in types))
+        self.source = _joined(map(escaped, literals), [f"{{{name}}}" for name in types])
+
+    def matches(self, text: str) -> bool:
+        """As the expression would, which ends in $."""
+        return self._matches_whole(text) or (text.endswith("\n") and self._matches_whole(text[:-1]))
+
+    def _matches_whole(self, text: str) -> bool:
+        head, tail = self.literals[0], self.literals[-1]
+        if not self.types:
+            return text == head
+        is_framed = text.startswith(head) and text.endswith(tail, len(head))
+        return is_framed and self._core.fullmatch(text, len(head), len(text) - len(tail)) is not None
 
     @cached_property
-    def regex(self) -> re.Pattern[str]:
-        """It matches what the expression does, and is many times quicker to make."""
-        parameters = (self._regexes[name] for name in self.types)
-        return re.compile(self._joined(map(re.escape, self.literals), parameters) + "$")
+    def _core(self) -> re.Pattern[str]:
+        """From the first parameter to the last. Compiling is slow, and many drafts have the same."""
+        between = ["", *map(re.escape, self.literals[1:-1]), ""]
+        return re.compile(_joined(between, [self._regexes[name] for name in self.types]))
 
-    @staticmethod
-    def _joined(literals: Iterable[str], parameters: Iterable[str]) -> str:
-        return "".join(text + after for text, after in zip(literals, [*parameters, ""], strict=True))
+
+def _joined(literals: Iterable[str], parameters: Sequence[str]) -> str:
+    return "".join(text + after for text, after in zip(literals, [*parameters, ""], strict=True))
 
 
 class Drafter:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from .definitions import StepDefinition
 
@@ -13,9 +14,14 @@ _LEAST_LIKENESS = 0.75
 _COMPARED = 4  # Comparing is slow, so only the definitions that share most words are.
 _FEW = 100
 _LONGEST = 300
-_VALUE = re.compile(r""" "[^"]*" | (?<!\w)'[^']*' | -?\d+(?:\.\d+)? """, re.VERBOSE)
+_VALUE = re.compile(r""" "[^"]*" | (?<!\w)'[^']*' | (?<!\w)-?\d+(?:\.\d+)? """, re.VERBOSE)
 _PARAMETER = re.compile(r"\{[^{}]*\}")
 _GROUP = re.compile(r"\((?:\\.|[^()\\])*\)[?*+]?")
+
+
+class Nearest(NamedTuple):
+    likeness: float  # up to 1
+    definitions: list[StepDefinition]  # They differ only in their kind or their values.
 
 
 def wording(text: str) -> str:
@@ -27,15 +33,17 @@ class Wordings:
     """Those of a set of definitions."""
 
     def __init__(self, definitions: Iterable[StepDefinition]) -> None:
-        self._definitions = {_wording_of(each): each for each in definitions}
+        self._definitions: dict[str, list[StepDefinition]] = {}
+        for each in definitions:
+            self._definitions.setdefault(_wording_of(each), []).append(each)
         self._by_word: dict[str, list[str]] = {}
         for known in self._definitions:
             for word in set(known.split()):
                 self._by_word.setdefault(word, []).append(known)
-        self._found: dict[str, tuple[float, StepDefinition] | None] = {}
+        self._found: dict[str, Nearest | None] = {}
 
-    def nearest(self, wanted: str) -> tuple[float, StepDefinition] | None:
-        """The definition that is most like a wording, if any is close, and how close: up to 1."""
+    def nearest(self, wanted: str) -> Nearest | None:
+        """The definitions that are most like a wording, if any is close."""
         if wanted not in self._found:
             matcher = SequenceMatcher(None, "", wanted, autojunk=False)
             best, found = _LEAST_LIKENESS, None
@@ -43,7 +51,7 @@ class Wordings:
                 matcher.set_seq1(known)
                 if matcher.quick_ratio() > best and (likeness := matcher.ratio()) > best:
                     best, found = likeness, self._definitions[known]
-            self._found[wanted] = (best, found) if found else None
+            self._found[wanted] = Nearest(best, found) if found else None
         return self._found[wanted]
 
     def _candidates(self, wanted: str) -> Iterable[str]:

@@ -93,9 +93,12 @@ class Reasons:
             if glue not in self._wordings:
                 self._wordings[glue] = Wordings(entry.definition for entry in glue.entries)
             found.append(self._wordings[glue].nearest(wanted))
-        if best := max(filter(None, found), key=lambda each: each[0], default=None):
-            record, its_kind = best[1].record, best[1].kind
-            other = "" if kind is None or its_kind in (kind, None) else f", for {its_kind} steps,"
+        if best := max(filter(None, found), key=lambda each: each.likeness, default=None):
+            of_its_kind = [each for each in best.definitions if kind is None or each.kind in (kind, None)]
+            words = words_of(text)
+            definition = max(of_its_kind or best.definitions, key=lambda each: len(each.words & words))
+            other = "" if of_its_kind else f", for {definition.kind} steps,"
+            record = definition.record
             yield f"The nearest definition{other} is {record.location}: {record.pattern}"
 
 

@@ -135,7 +135,7 @@ class Snippets:
         holders = (self._by_word.get(word, []) for word in of_expression(draft.source))
         literal = max(draft.literals, key=len)
         texts = min(holders, key=len, default=self._texts)
-        return [text for text in texts if literal in text and draft.regex.match(text)]
+        return [text for text in texts if literal in text and draft.matches(text)]
 
     def _is_harmless(self, draft: Draft, own: list[str], matches: list[str]) -> bool:
         if any(text in self._code for text in matches):

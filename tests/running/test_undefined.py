@@ -22,6 +22,10 @@ DEFINITIONS = r"""
     @given("it rains")
     @given("the basket is empty")
     @given("ready")
+    @given("the s3 bucket answers 200")
+    @given("the s3 bucket answers 404")
+    @when("the s3 bucket answers 404")
+    @given("the s4 bucket answers 404")
     @when("I order {int} copies of {string}")
     @given(re.compile(r"^the shelf holds (\d+) books$"))
     def anything(*values):
@@ -41,6 +45,7 @@ REASONS = {
     "When it rains": "conftest.py:6 matches the text, but is for given steps; @step is for all.",
     "Given the baskit is empty": "The nearest definition is conftest.py:6: the basket is empty",
     "Given The basket is empty.": "The nearest definition is conftest.py:6: the basket is empty",
+    "Given the s3 buckit answers 404": "The nearest definition is conftest.py:6: the s3 bucket answers 404",
     "Given raedy": "The nearest definition is conftest.py:6: ready",
     "Given I order 1 copy of 'Emma'": "The nearest definition, for when steps, is *: I order {int} copies*",
     "Given the shelf holds 2.5 books": "The nearest definition is *: ^the shelf holds*",
