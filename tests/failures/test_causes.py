@@ -7,6 +7,7 @@ import pytest
 from pytest_gherkinreports.model.causes import find_causes, fingerprint
 from pytest_gherkinreports.model.evidence import Error, Exchange, Frame
 from tests.html.models import scenario, step
+from tests.support.browsers import use_system_chromium
 from tests.support.needs import package
 
 from .running import run_cases, saved_run
@@ -278,3 +279,33 @@ def test_a_fingerprint_knows_the_host_but_not_a_random_port():
     one, same, other = (failing("No", "transport", server=name) for name in ("a:40001", "a:51234", "b:40001"))
     assert fingerprint(one) == fingerprint(same) != fingerprint(other)
     assert fingerprint(scenario("Passes", step())) == ""
+
+
+def test_playwrights_own_errors_name_their_element_and_their_server(project, dead_ports):
+    source = f"""
+        from playwright.sync_api import expect
+
+        def click(page, selector):
+            page.locator(selector).click(timeout=50)
+
+        @case
+        def pay(page):
+            click(page, "#pay")
+        @case
+        def cart(page):
+            click(page, "#cart")
+        @case
+        def total(page):
+            expect(page.locator("#total")).to_be_visible(timeout=50)
+        @case
+        def visit(page):
+            page.goto("http://127.0.0.1:{dead_ports[0]}/cart")
+        """
+    run_cases(project, source, *use_system_chromium(project), subprocess=True)
+    titles = {names[0]: title for title, names in named_groups(project).items()}
+    assert titles.pop("visit").startswith(f"Calls to 127.0.0.1:{dead_ports[0]} failed")
+    assert [name for name, title in titles.items() if f'locator("#{name}")' in title] == [
+        "pay",
+        "cart",
+        "total",
+    ]
