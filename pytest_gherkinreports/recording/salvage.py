@@ -50,6 +50,12 @@ def masked(masker: Masker, part: Part) -> Part:
     return _wordless(part)
 
 
+def masked_text(masker: Masker, text: str) -> str:
+    with suppress(Exception):
+        return masker.text(text)
+    return WITHHELD
+
+
 def without_evidence(part: Part) -> Part:
     return _sifted(part, lambda _: False)
 

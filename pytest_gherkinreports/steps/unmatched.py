@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pytest
@@ -13,6 +14,7 @@ from ..recording.attempt import Recording
 from ..recording.failures.classes import mark_as_input
 from ..recording.outcomes import AmbiguousStepError
 from ..recording.phases import PLANNED, TestRecording, running_test
+from ..recording.salvage import masked_text
 from .plan import Kinds, Plan
 from .scopes import Found
 
@@ -88,5 +90,6 @@ def _advisers(recording: TestRecording) -> tuple[Snippets, Reasons]:
         from .snippets import Snippets
 
         plans = (plan for item in session.items if isinstance(plan := item.stash.get(PLANNED, None), Plan))
-        session.stash[_ADVISERS] = Snippets(plans, recording.tools.masker.text), Reasons(session.config)
+        masked = partial(masked_text, recording.tools.masker)
+        session.stash[_ADVISERS] = Snippets(plans, masked), Reasons(session.config)
     return session.stash[_ADVISERS]

@@ -162,3 +162,15 @@ def test_output_stays_whole_while_another_process_writes_it(project):
     )
     result = project.run("--gherkin-junit=r.xml", "-rP", subprocess=True)
     assert [line for line in result.outlines if line.isdigit()] == list(map(str, range(30_000)))
+
+
+def test_an_undefined_step_stays_undefined_if_its_snippet_cannot_be_masked(project):
+    project.steps("from pytest_gherkinreports.recording.masking.masker import Masker\nMasker.text = None")
+    project.feature("Feature: F\n  Scenario: S\n    Given an unknown step\n")
+    assert run_with_reports(project, subprocess=True).steps("S")[0].status == "undefined"
+
+
+def test_the_environment_may_be_replaced_for_the_whole_run(project):
+    project.steps("import os\nos.environ = {'PORT': 8080}")
+    project.feature("Feature: F\n  Scenario: S\n    Given ok\n")
+    assert run_with_reports(project, subprocess=True).junit_result("S") == "passed"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
+from contextlib import suppress
 from typing import TypeVar
 
 from ...model.evidence import Exchange, Statement
@@ -69,4 +70,7 @@ def both_ends(text: str, limit: int) -> str:
 
 
 def error_line(error: BaseException) -> str:
-    return head(f"{type(error).__name__}: {error}".removesuffix(": ").partition("\n")[0], SQL_CHARACTERS)
+    line = type(error).__name__
+    with suppress(Exception):  # from its __str__
+        line = f"{line}: {error}".removesuffix(": ")
+    return head(line.partition("\n")[0], SQL_CHARACTERS)
