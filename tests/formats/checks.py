@@ -102,7 +102,7 @@ def read_markdown(path):
 
     rows = parts["index", "index"].split("\n")[3:-1]
     keys = [ranges[row.split()[1]] for row in rows]
-    assert keys == [key for key in parts if key[0] in ("problem", "test", "hook")]
+    assert keys == [key for key in parts if key[0] in ("problem", "load", "test", "hook")]
     others = parts.get(("others", "others"), "").count("\n- ")
     hooks = sum(kind == "hook" for kind, _ in keys)
     assert len(rows) - hooks + others == int(front["tests"]) + int(front["problems"])
