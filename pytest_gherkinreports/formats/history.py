@@ -13,7 +13,7 @@ from .common import timestamp
 
 Quote = Callable[[str], str]  # wraps text that comes from the tests
 
-_SIGNS: dict[Flakiness, str] = {
+SIGNS: dict[Flakiness, str] = {
     "retry": "passed on a retry",
     "same_commit": "passed and failed on one commit",
     "changing": "keeps changing",
@@ -32,9 +32,13 @@ def counts(run: Run) -> dict[str, int]:
     }
 
 
+def news_counts(run: Run) -> dict[str, int]:
+    return {name: number for name, number in counts(run).items() if number and name != "unchanged"}
+
+
 def tally(run: Run) -> str:
     """Such as "3 broken, 2 fixed, 5 still failing"."""
-    news = {name: number for name, number in counts(run).items() if number and name != "unchanged"}
+    news = news_counts(run)
     return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in news.items()) or "no change"
 
 
@@ -64,7 +68,7 @@ def run_name(run: PastRun) -> str:
 
 
 def flaky_text(signs: Iterable[Flakiness], rate: float) -> str:
-    return f"flaky in {rate:.0%} of its recent runs: {', '.join(_SIGNS[sign] for sign in signs)}"
+    return f"flaky in {rate:.0%} of its recent runs: {', '.join(SIGNS[sign] for sign in signs)}"
 
 
 def story(run: Run, test: Test) -> str:

@@ -10,10 +10,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ...model.problems import count, why_incomplete
 from ...model.run import Run
 from ...model.wording import duration_text
+from ..history import news_counts
 from ..json_report.shapes import EnvironmentData, ReportData, SummaryData
 from .linking import linked
 from .unscripted import unscripted
-from .vocabulary import FOR_SCRIPTS, status_word
+from .vocabulary import FOR_SCRIPTS, change_word, status_word
 
 _HERE = Path(__file__).parent
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -44,6 +45,7 @@ def markup(run: Run, report: ReportData) -> str:
             if number or name != "interrupted"
         ],
         classes=[(name, f"{number:,}") for name, number in summary.failure_classes.items()],
+        changes=[(name, f"{number:,}", change_word(name)) for name, number in news_counts(run).items()],
         banners=_banners(run),
         cards=unscripted(run, report.causes),
         footer=" · ".join(filter(None, (where.runner, where.runtime, where.os, where.cpu, where.hostname))),

@@ -10,7 +10,7 @@ from ...model.run import Run
 from ...model.wording import cut, error_text, full_name
 from ..common import attempt_trace
 from ..json_report.shapes import CauseData
-from .vocabulary import status_word
+from .vocabulary import change_word, status_word
 
 _MOST_TRACES = 200
 _MOST_TRACES_PER_CAUSE = 20
@@ -44,13 +44,17 @@ def _failures(tests: Sequence[Test], causes: Sequence[CauseData]) -> Iterator[Ca
         names_left -= len(named) - 1
         traces_left -= traced - 1
         entries = [
-            (full_name(test), test.path, _trace(test) if index < traced else "")
+            (full_name(test), _remark(test), _trace(test) if index < traced else "")
             for index, test in enumerate(named)
         ]
         size = f"{count(len(cause.tests), 'test')}, {cause.failure_class or 'interrupted'}"
         yield f"{size} · {cause.headline}", entries + _more(len(cause.tests) - len(named))
     if hidden:
         yield count(len(hidden), "more cause"), _more(sum(len(cause.tests) for cause in hidden))
+
+
+def _remark(test: Test) -> str:
+    return f"{change_word(test.history.change)} · {test.path}" if test.history else test.path
 
 
 def _more(number: int) -> list[Entry]:

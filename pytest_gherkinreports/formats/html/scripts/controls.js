@@ -7,7 +7,7 @@ import { clearFilters, FILTERS, filterValues, go, hashWith, route, toggleFilter 
 import { report } from "./store.js";
 import { worstVerdict } from "./tests.js";
 import { offeredViews } from "./views.js";
-import { count, number, statusWord } from "./wording.js";
+import { changeWord, count, number, statusWord } from "./wording.js";
 
 const controls = {};
 
@@ -99,6 +99,7 @@ export function updateControls(state, view) {
 export function showActiveFilters(state, matching) {
   const words = {
     status: statusWord,
+    change: changeWord,
     tag: (tag) => `@${tag}`,
     cause: (id) => `cause ${id}`,
     q: (text) => `“${text}”`,

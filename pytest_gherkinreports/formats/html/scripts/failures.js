@@ -2,6 +2,7 @@
 
 import { disclosure, h } from "./dom.js";
 import { errorView } from "./errors.js";
+import { newestFirst } from "./history.js";
 import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortList } from "./lists.js";
 import { filterValues } from "./route.js";
 import { stepList } from "./steps.js";
@@ -25,12 +26,7 @@ export function problemsSection() {
 }
 
 export function failuresSection(tests, expand) {
-  const groups = [
-    ...groupBy(
-      tests.filter((test) => test.cause),
-      (test) => test.cause,
-    ),
-  ];
+  const groups = [...groupBy(newestFirst(tests.filter((test) => test.cause)), (test) => test.cause)];
   if (!groups.length) return null;
   groups.sort(([a], [b]) => a.id - b.id);
   const limit = groups.length === 1 && filterValues("cause").length ? Infinity : TESTS_SHOWN_PER_CAUSE;

@@ -1,6 +1,7 @@
 // Every test under its file, laid out as the feature file is.
 
 import { disclosure, eventually, h, icon, scrolling, statusIcon } from "./dom.js";
+import { smallStrip } from "./history.js";
 import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortRows } from "./lists.js";
 import { featureAt, featureOf, fileTitle } from "./names.js";
 import { detailsOf } from "./store.js";
@@ -166,7 +167,7 @@ function exampleRow(test, columns, open) {
     h("td", button),
     test.row.cells.map((text) => h("td.cell", text)),
     h("td.remarks", h("div.remark", badges(test), test.message)),
-    h("td.time", test.verdict !== "skipped" && duration(test.durationMs)),
+    h("td.time", smallStrip(test), h("span", test.verdict !== "skipped" && duration(test.durationMs))),
   );
   if (open) toggle();
   return [row, details];

@@ -1,9 +1,10 @@
 // The state of the page, which lives in the URL after the #.
 
+import { changesOf } from "./history.js";
 import { loadSearchTexts } from "./search.js";
 import { report } from "./store.js";
 
-export const FILTERS = ["status", "class", "tag", "file", "cause", "q"];
+export const FILTERS = ["status", "class", "change", "tag", "file", "cause", "q"];
 
 export function route() {
   return new URLSearchParams(location.hash.slice(1));
@@ -49,7 +50,7 @@ export function clearFilters() {
   go(Object.fromEntries(FILTERS.map((name) => [name, null])));
 }
 
-/** Tests that have one of the statuses, classes, files and causes, all the tags and all the words. */
+/** Tests that have one of the statuses, classes, changes, files and causes, and all the tags and words. */
 export async function matchingTests(state) {
   const oneOf = {
     status: (test) => test.verdict,
@@ -62,6 +63,8 @@ export async function matchingTests(state) {
     const wanted = filterValues(name, state);
     if (wanted.length) tests = tests.filter((test) => wanted.includes(valueOf(test)));
   }
+  const changes = filterValues("change", state);
+  if (changes.length) tests = tests.filter((test) => changesOf(test).some((each) => changes.includes(each)));
   for (const tag of filterValues("tag", state).map((name) => `@${name}`)) {
     tests = tests.filter((test) => test.tags?.includes(tag));
   }

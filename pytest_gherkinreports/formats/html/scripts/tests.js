@@ -1,6 +1,7 @@
 // One test: its row in a list, and all that opens beneath it.
 
 import { copyButton, disclosure, eventually, fill, h, icon, statusIcon } from "./dom.js";
+import { historyBadges, historyView, smallStrip } from "./history.js";
 import { failureMarkdown } from "./markdown.js";
 import { fileTitle, testLocation, testName } from "./names.js";
 import { hashOfTest, toggleFilter } from "./route.js";
@@ -26,7 +27,7 @@ export function testRow(test, { open, context, message = test.message, known = [
       !context && ownTags.map((tag) => h("span.tag", tag)),
     ),
     h("span.remark", test.row && context && !message ? test.row.cells.join(" | ") : message),
-    extra,
+    extra ?? smallStrip(test),
     h("span.time", test.verdict !== "skipped" && duration(test.durationMs)),
   ];
   const row = disclosure(`.test.${test.verdict}`, summary, () => testBody(test, attempt), open);
@@ -40,6 +41,7 @@ export function badges(test) {
     [test.variant, test.label].map((text) => text && h("span.badge", text)),
     test.kind === "collection" && h("span.badge", "not collected"),
     unusual && h(`span.badge.${test.verdict}`, statusWord(test.verdict)),
+    historyBadges(test),
   ];
 }
 
@@ -72,6 +74,7 @@ export function testBody(test, chosen) {
     const about = h("div.about", h("code", testLocation(test)), rule, tagButtons(test.tags));
     return [
       h("div.test-head", about, actions),
+      historyView(test),
       description(test.description),
       attempts.length > 1 && attemptTabs(attempts, first, panel, show),
       panel,

@@ -4,6 +4,7 @@ import { resultsView } from "./results.js";
 import { slowestView } from "./slowest.js";
 import { report } from "./store.js";
 import { timelineView } from "./timeline.js";
+import { trendsView } from "./trends.js";
 
 /**
  * draw(tests, state) returns the view's elements, for the tests that the filters leave.
@@ -14,6 +15,7 @@ const VIEWS = [
   { name: "results", label: "Results", draw: resultsView, offered: () => true },
   { name: "timeline", label: "Timeline", draw: timelineView, offered: someTestRan, selects: true },
   { name: "slowest", label: "Slowest", draw: slowestView, offered: someTestRan },
+  { name: "trends", label: "Trends", draw: trendsView, offered: () => report.history },
 ];
 
 function someTestRan() {

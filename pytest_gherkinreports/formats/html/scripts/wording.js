@@ -3,10 +3,15 @@
 const vocabulary = JSON.parse(document.getElementById("vocabulary").textContent);
 
 export const VERDICTS = vocabulary.verdicts;
+export const FLAKY_SIGNS = vocabulary.flakySigns;
 export const FAILING = new Set(vocabulary.failing);
 
 export function statusWord(status) {
   return vocabulary.statusWords[status] ?? status;
+}
+
+export function changeWord(change) {
+  return vocabulary.changeWords[change] ?? change;
 }
 
 export function number(value) {

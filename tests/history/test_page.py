@@ -1,0 +1,64 @@
+"""History on the page, in a real browser."""
+
+import pytest
+
+from ..html.conftest import browser, expect, visit  # noqa: F401
+from ..html.models import written
+from ..support import needs
+from .nights import eventful_run
+
+# ruff: noqa: F811
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    run = eventful_run(folder / "history.db")
+    run.history.runs[0].url = "javascript:window.ran=1"
+    return written(run, folder / "report.html")
+
+
+def test_what_broke_comes_first_with_a_strip_that_links_to_its_runs(report, visit, expect):
+    page = visit(report)
+    first = page.locator(".failures .test").first
+    expect(first.locator("> summary")).to_contain_text("<b>broke</b>")
+    expect(first.locator(".badge")).to_have_text(["broken"])
+    expect(first.locator(".past")).to_contain_text("Last passed 2027-01-20 08:00 UTC (build 5, commit5).")
+    expect(first.locator(".past .strip > *")).to_have_count(7)
+    links = first.locator(".past .strip a").evaluate_all("links => links.map((link) => link.href)")
+    assert links == [f"https://ci.example/{day}" for day in range(1, 7)]
+
+
+def test_the_counts_of_changes_filter(report, visit, expect):
+    page = visit(report)
+    page.get_by_role("button", name="2 still failing").click()
+    expect(page.locator(".shown")).to_have_text("2 of 7 tests")
+    page.get_by_role("button", name="1 slower").click()
+    expect(page.locator(".shown")).to_have_text("3 of 7 tests")
+
+
+def test_trends(report, visit, expect):
+    page = visit(report)
+    page.get_by_role("link", name="Trends").click()
+    expect(page.locator(".chart").first).to_contain_text("failed 3")
+    expect(page.get_by_role("row", name="unsteady")).to_contain_text("14%")
+    page.get_by_role("link", name="slow", exact=True).click()
+    expect(page.locator(".past")).to_contain_text("Took 900 ms, and usually 10 ms.")
+
+
+def test_changes_read_without_scripts(report, visit, expect):
+    page = visit(report, java_script_enabled=False)
+    expect(page.locator(".changes")).to_contain_text("1 broken")
+    expect(page.locator("#unscripted summary").first).to_contain_text("broken · cart.feature")
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1300), ("dark", 380)])
+def test_access_and_fit(report, visit, scheme, width):
+    axe = (needs.node_modules() / "axe-core" / "axe.min.js").read_text(encoding="utf-8")
+    for fragment in ("", "#view=trends"):
+        page = visit(report, fragment, color_scheme=scheme, viewport={"width": width, "height": 800})
+        page.wait_for_function("!document.querySelector('[aria-busy]')")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.evaluate(axe)
+        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in found] == [], fragment
