@@ -12,6 +12,7 @@ import pytest
 from .formats import FORMATS
 
 NOTHING_TO_RERUN = "--gherkin-nothing-to-rerun"
+STILL_FAILING = "--gherkin-still-failing"
 
 # Each is both --gherkin-NAME and the ini key gherkin_NAME.
 DESTINATIONS = {
@@ -73,12 +74,22 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("gherkin_label", _LABEL)
     parser.addini("gherkin_history_base", "the branch that a new one is compared with: main or master")
     parser.addini("gherkin_history_keep", "how many runs of each branch to keep; 0 for all", type="int")
-    group.addoption("--gherkin-tags", metavar="EXPR", help="run only the scenarios with matching tags")
+    group.addoption(
+        "--gherkin-tags", metavar="EXPR", action="append", help="run only the scenarios with matching tags"
+    )
     group.addoption("--gherkin-retry", metavar="N", type=int, help="retry a failed scenario up to N times")
-    group.addoption("--gherkin-retry-tags", metavar="EXPR", help="retry only scenarios with matching tags")
+    group.addoption(
+        "--gherkin-retry-tags",
+        metavar="EXPR",
+        action="append",
+        help="retry only scenarios with matching tags",
+    )
     group.addoption("--gherkin-dry-run", action="store_true", help="match every step, and run nothing")
     group.addoption(
         NOTHING_TO_RERUN, action="store_true", help="run nothing and exit 0: a green run's rerun file"
+    )
+    group.addoption(
+        STILL_FAILING, metavar="WHY", help="exit 1 whatever the tests do: a rerun file may hold it"
     )
     for name, (values, text) in CHOICES.items():
         parser.addini(key_of(name), f"{text}: {', '.join(values)}", default=values[0])

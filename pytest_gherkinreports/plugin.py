@@ -14,6 +14,7 @@ from .collection import SUITE
 from .internals.stand_ins import speed_up_step_decorators, stand_in_for_pytest_bdd
 from .options import add_options, read_options
 from .parsing.selectors import is_feature_file, split_selector
+from .reporting.exiting import until_exit
 from .reporting.targets import claim_at_load, claim_targets
 from .wiring import WIRING, Wiring
 
@@ -42,6 +43,13 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
         # This early, since a conftest file may open a database connection as it loads.
         early_config.add_cleanup(import_module(".recording.evidence", __package__).install())
     return (yield)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
+    # The reports are written after pytest's clean-up, which would let go of their files.
+    with claim_targets(config, config.option).claims.pop_all():
+        return (yield from until_exit(config))
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -82,7 +90,13 @@ def gherkin_scenario() -> GherkinScenario | None:
     return running_scenario()
 
 
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    session.config.stash[WIRING].remember_last_failed()
+
+
 def pytest_unconfigure() -> None:
-    # A conftest file can define parameter types in a run that collects no scenario.
+    # A conftest file can define parameter types and hooks in a run that collects no scenario.
     if expressions := sys.modules.get(f"{__package__}.steps.expressions"):
         expressions.end_run()
+    if hooks := sys.modules.get(f"{__package__}.steps.hooks"):
+        hooks.defined_hooks.clear()

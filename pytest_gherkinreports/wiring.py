@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import pytest
 
 from .clock import now
-from .parsing.selectors import split_selector
+from .internals.last_failed import has_failed_scenarios
+from .parsing.selectors import is_feature_file, split_selector
 
 if TYPE_CHECKING:
     from .collection.suite import Suite
@@ -43,10 +45,16 @@ class Wiring:
             from .parsing.positions import Positions
 
             self._register(Positions())
-        if selects or option.gherkin_tags or option.gherkin_dry_run or option.gherkin_nothing_to_rerun:
+        names_features = any(is_feature_file(Path(argument).name) for argument in self.config.args)
+        reruns = option.gherkin_nothing_to_rerun or option.gherkin_still_failing
+        if selects or names_features or reruns or option.gherkin_tags or option.gherkin_dry_run:
             from .collection.selection import Selection
 
-            self._register(Selection(self.config, lambda: self.suite.library))
+            self._register(Selection(self.config, lambda: self.suite))
+        if option.markexpr and any(map(self.config.getini, ("strict", "strict_markers"))):
+            from .collection.markers import TagsInMarkExpression
+
+            self._register(TagsInMarkExpression(lambda: self.suite))
         if option.gherkin_retry is not None or option.gherkin_retry_tags:
             from .steps.retries import Retries
 
@@ -58,15 +66,28 @@ class Wiring:
 
     def start(self, session: pytest.Session) -> None:
         self.session = session
+        self._follow_last_failed()
         if self.has_reports:
             self.recorder.watch_collection()
+
+    def _follow_last_failed(self) -> None:
+        if has_failed_scenarios(self.config):
+            from .collection.last_failed import follow_moved_scenarios
+
+            follow_moved_scenarios(self.config, self.suite.library)
+
+    def remember_last_failed(self) -> None:
+        if has_failed_scenarios(self.config) and not hasattr(self.config, "workerinput"):
+            from .collection.last_failed import remember_contents
+
+            remember_contents(self.config, self.suite.library)
 
     def collected(self, session: pytest.Session) -> None:
         suite = self.__dict__.get("suite")
         if suite and suite.in_use:
             suite.start_running(session, self.recorder)
         if "recorder" in self.__dict__:
-            self.recorder.collected(session)
+            self.recorder.collected(session, suite.passed_over(session) if suite else ())
 
     @cached_property
     def masker(self) -> Masker:

@@ -5,18 +5,30 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-_BINDERS = ("scenario", "scenarios")
+# The names that bind scenarios, by the last part of the name of the module that offers them.
+Binders = Mapping[str, Set[str]]
+PYTEST_BDD: Binders = {"pytest_bdd": {"scenario", "scenarios"}}
+ON_IMPORT = "<import>"  # among them, says that importing the module is enough
 
 
 class Binding(NamedTuple):
     base: str | None  # features_base_dir
     path: str  # a feature file or a folder
     title: str | None  # None for all its scenarios
+
+
+class _Imports(NamedTuple):
+    """What a module imports of the binders."""
+
+    functions: dict[str, str]  # their own names, by those that they have here
+    prefixes: dict[str, str]  # their modules, by the dotted names that they have here
+    modules: set[str]
 
 
 class ModuleSource:
@@ -48,52 +60,72 @@ class ModuleSource:
     @cached_property
     def mentions(self) -> dict[ast.expr, str]:
         """Each mention of pytest-bdd's scenario or scenarios, with which of the two it is."""
-        if b"pytest_bdd" not in self.text or b"scenario" not in self.text:
-            return {}
-        functions: dict[str, str] = {}
-        packages = set()
-        for node in self._nodes:
+        return self._uses(PYTEST_BDD) if b"scenario" in self.text else {}
+
+    def borrows(self, helpers: Binders) -> bool:
+        """Whether it binds through another module of the project."""
+        modules = self._imports(helpers).modules
+        return bool(self._uses(helpers)) or any(ON_IMPORT in helpers[name] for name in modules)
+
+    def offers(self, binders: Binders) -> set[str]:
+        """Its names that bind: those that it imports, and those whose definition uses one."""
+        imports, uses = self._imports(binders), self._uses(binders)
+        names = set(imports.functions)
+        for statement in self._tree.body if uses else ():
+            if not uses.keys().isdisjoint(ast.walk(statement)):
+                names.update(_defined_by(statement))
+        if uses and any(call.func in uses for call in self._calls_on_import()):
+            names.add(ON_IMPORT)
+        return names
+
+    def literal(self, name: str) -> object:
+        """The value that a top-level assignment gives the name, if the source tells it."""
+        for statement in self._tree.body if name.encode() in self.text else ():
+            if isinstance(statement, ast.Assign) and name in _defined_by(statement):
+                with suppress(ValueError):
+                    return ast.literal_eval(statement.value)
+        return None
+
+    def _imports(self, binders: Binders) -> _Imports:
+        found = _Imports({}, {}, set())
+        for node in self._nodes if any(name.encode() in self.text for name in binders) else ():
             if isinstance(node, ast.Import):
-                packages |= {each.asname or "pytest_bdd" for each in node.names if "pytest_bdd" in each.name}
-            elif isinstance(node, ast.ImportFrom) and node.module in ("pytest_bdd", "pytest_bdd.scenario"):
                 for each in node.names:
-                    functions |= {each.asname or name: name for name in _BINDERS if each.name in (name, "*")}
+                    if (module := _short_name(each.name)) in binders:
+                        found.modules.add(module)
+                        found.prefixes[each.asname or (module if module in PYTEST_BDD else each.name)] = (
+                            module
+                        )
+            elif isinstance(node, ast.ImportFrom):
+                source = _short_name(node.module or self.path.parent.name)
+                offered = binders.get(source, set()) - {ON_IMPORT}
+                found.modules.update(binders.keys() & {source})
+                for each in node.names:
+                    found.functions.update(
+                        {each.asname or name: name for name in offered if each.name in (name, "*")}
+                    )
+                    if each.name in binders:
+                        found.modules.add(each.name)
+                        found.prefixes[each.asname or each.name] = each.name
+        return found
+
+    def _uses(self, binders: Binders) -> dict[ast.expr, str]:
+        functions, prefixes, _ = self._imports(binders)
+        if not (functions or prefixes):
+            return {}
         # After a star import, `scenario` may be a parameter of a pytest_bdd_* hook.
         parameters = {node.arg for node in self._nodes if isinstance(node, ast.arg)}
         called = {node.func for node in self._nodes if isinstance(node, ast.Call)}
+        attributes = set().union(*(binders[module] for module in prefixes.values()))
         found: dict[ast.expr, str] = {}
         for node in self._nodes:
-            if isinstance(node, ast.Name) and node.id in functions:
-                if node in called or node.id not in parameters:
-                    found[node] = functions[node.id]
-            elif (
-                isinstance(node, ast.Attribute)
-                and node.attr in _BINDERS
-                and ast.unparse(node.value) in packages
-            ):
-                found[node] = node.attr
+            match node:
+                case ast.Name(name) if name in functions and (node in called or name not in parameters):
+                    found[node] = functions[name]
+                case ast.Attribute(owner, name) if name in attributes:
+                    if name in binders.get(prefixes.get(ast.unparse(owner), ""), ()):
+                        found[node] = name
         return found
-
-    def binds_on_import(self) -> bool:
-        return bool(self.mentions) and any(call.func in self.mentions for call in self._calls_on_import())
-
-    def calls_a_borrowed_binder(self) -> bool:
-        """It calls a `scenario` or `scenarios` that another module of the project has passed on."""
-        if not re.search(rb"\bscenarios?\(", self.text):
-            return False
-        own = {node.name for node in self._nodes if isinstance(node, ast.FunctionDef)}
-        calls = (call.func for call in self._calls_on_import() if call.func not in self.mentions)
-        return any(ast.unparse(each).rpartition(".")[2] in set(_BINDERS) - own for each in calls)
-
-    def imports_any(self, names: set[str]) -> bool:
-        if not any(name.encode() in self.text for name in names):
-            return False
-        return any(
-            not names.isdisjoint(dotted.split("."))
-            for node in self._nodes
-            if isinstance(node, ast.Import | ast.ImportFrom)
-            for dotted in (getattr(node, "module", None) or "", *(each.name for each in node.names))
-        )
 
     def bindings(self) -> Iterator[Binding | None]:
         """None stands for one whose arguments are not literals."""
@@ -109,6 +141,17 @@ class ModuleSource:
         statements = (each.value for each in self._tree.body if isinstance(each, ast.Expr))
         decorators = (each for node in self._nodes for each in getattr(node, "decorator_list", ()))
         return (each for each in (*statements, *decorators) if isinstance(each, ast.Call))
+
+
+def _short_name(module: str) -> str:
+    return "pytest_bdd" if module.partition(".")[0] == "pytest_bdd" else module.rpartition(".")[2]
+
+
+def _defined_by(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return [statement.name]
+    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return [node.id for node in names if isinstance(node.ctx, ast.Store)]
 
 
 def _literal_bindings(binder: str, call: ast.Call) -> list[Binding]:

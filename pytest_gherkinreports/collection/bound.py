@@ -66,19 +66,22 @@ class Bindings:
         by_line: dict[int, list[Pickle]] = {}
         for pickle in source.pickles:
             by_line.setdefault(pickle.scenario.line, []).append(pickle)
-            self._suite.markers.register(tag.name.lstrip("@") for tag in pickle.scenario.tags)
+        # pytest-bdd runs a scenario whose Examples are empty, which is right if it needs no values.
+        by_line |= {
+            line: [each] for line, each in source.without_rows.items() if source.runs_without_rows(line)
+        }
+        for pickle in (*source.pickles, *source.without_rows.values()):
+            self._suite.markers.register(source.feature.uri, pickle.scenario.tags)
         self._sources[path] = (source, by_line)
         return FeatureBuilder(basedir, filename, source.tree())
 
     def decorator(self, bind: Callable[..., Any], template: ScenarioTemplate) -> Callable[..., Any]:
         source, pickles = self._pickles(template.feature, template.line_number)
-        self._suite.markers.register(
-            template.tags | template.feature.tags | (template.rule.tags if template.rule else set())
-        )
 
         def decorate(*function: Callable[..., object]) -> Any:
             __tracebackhide__ = True
             test = bind(*function)
+            self._suite.markers.drop_unfit(test)
             self.bound.add((source.real_path, template.line_number))
             if not pickles:  # an outline without rows
                 test.__test__ = False
@@ -93,7 +96,9 @@ class Bindings:
         for pickle in self._pickles(template.feature, template.line_number)[1]:
             if row := pickle.scenario.row:
                 if row.examples.number not in marks_by_table:
-                    marks_by_table[row.examples.number] = self._suite.markers.marks_for(row.examples.tags)
+                    marks_by_table[row.examples.number] = self._suite.markers.marks_for(
+                        pickle.scenario.uri, row.examples.tags
+                    )
                 marks = marks_by_table[row.examples.number]
                 values = dict(zip(row.examples.header, row.cells, strict=True))
                 # pytest refuses usefixtures on a parameter set, so plan_of() adds those fixtures.

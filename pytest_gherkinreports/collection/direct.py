@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +11,10 @@ import pytest
 from ..internals.bdd import ROW_FIXTURE
 from ..internals.fixtures import request_of
 from ..internals.items import FunctionMaker, GeneratedFunction, ModuleWithoutCode, add_parameter
+from ..model.gherkin import Pickle
 from ..parsing.errors import FeatureFileError
 from ..parsing.naming import item_names
+from ..parsing.parser import ParsedFeature
 from ..recording.phases import PLANNED, running_test
 from ..steps.plan import Plan
 from ..steps.runner import StepRunner, run_scenario
@@ -36,16 +37,25 @@ class Feature(ModuleWithoutCode):
 
     def collect(self) -> Iterator[pytest.Item]:
         __tracebackhide__ = True
-        named = self.session.isinitpath(self.path)
-        if not named and _is_news_fragment(self.path):
-            return
-        source = self.suite.library.parse(self.path)
-        pickles = source.pickles if named else self.suite.project.unbound(source)
+        suite = self.suite
+        takes_all = self.session.isinitpath(self.path) and self.path not in suite.run_through_bindings
+        if not takes_all and None in suite.project.titles(self.path):
+            suite.ledger.read.append(self.path)
+            return  # It is not even parsed, since only its module knows its encoding.
+        source = suite.library.parse(self.path)
+        pickles = source.pickles if takes_all else suite.project.unbound(source)
         # A file that is wholly bound is read as pytest-bdd reads it.
         if source.lookalikes and (pickles or not source.pickles):
             raise FeatureFileError(*source.lookalikes)
-        if not pickles:
-            return
+        if pickles:
+            yield from self._items(source, pickles)
+        suite.ledger.read.append(self.path)
+        suite.ledger.collected.setdefault(source.real_path, set()).update(
+            each.scenario.line for each in pickles
+        )
+
+    def _items(self, source: ParsedFeature, pickles: list[Pickle]) -> Iterator[pytest.Item]:
+        __tracebackhide__ = True
         scope = self.suite.glue(self.session).scope_of_file(self)
         hooks = scope.hooks()
         names = item_names([each.scenario for each in source.pickles])
@@ -54,7 +64,7 @@ class Feature(ModuleWithoutCode):
         for pickle in pickles:
             scenario = pickle.scenario
             function = self._test_function(names[scenario.id])
-            self.suite.markers.apply(scenario.tags, function)
+            self.suite.markers.apply(scenario.uri, scenario.tags, function)
             plan = Plan(source, pickle, scope, hooks)
             row = scenario.row.position if scenario.row else ""
             for item, variant in maker.make(function, names[scenario.id], row, plan.fixture_names()):
@@ -63,6 +73,8 @@ class Feature(ModuleWithoutCode):
                     # Allure looks for the row here, and without it takes rows for retries of one test.
                     cells = zip(scenario.row.examples.header, scenario.row.cells, strict=True)
                     add_parameter(item, ROW_FIXTURE, dict(cells))
+                if self.config.option.keyword:
+                    item.extra_keyword_matches.update(_keywords(pickle))
                 yield item
 
     def _test_function(self, name: str) -> Callable[[], None]:
@@ -82,9 +94,10 @@ class Feature(ModuleWithoutCode):
         return scenario
 
 
-def _is_news_fragment(path: Path) -> bool:
-    """towncrier keeps the changelog entry for a new feature in a file such as 123.feature."""
-    folders = ("newsfragments", "news", "changelog", "changelog.d", "changes")
-    if not (re.fullmatch(r"(\d+|\+.*)\.feature", path.name) or path.parent.name in folders):
-        return False
-    return not re.search(rb"(?im)^\W*(feature|scenario|language) *:", path.read_bytes())
+def _keywords(pickle: Pickle) -> list[str]:
+    """What -k matches besides the node id."""
+    scenario, row = pickle.scenario, pickle.scenario.row
+    return [
+        scenario.rule.name if scenario.rule else "",
+        *((scenario.name, row.examples.name, *row.cells) if row else ()),
+    ]

@@ -5,33 +5,70 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pytest
 
-from ..model.gherkin import Scenario
+from ..model.gherkin import Pickle
 from ..parsing.errors import FeatureFileError
-from ..parsing.parser import Library
+from ..parsing.parser import ParsedFeature
 from ..parsing.positions import POSITION
-from ..parsing.selectors import Selector, split_selector
+from ..parsing.selectors import Selector, is_feature_file, split_selector
 from ..parsing.tag_expressions import from_option
 from ..recording.phases import PLANNED
+from ..steps.plan import Plan
+
+if TYPE_CHECKING:
+    from .suite import Suite
 
 
 class Selection:
-    def __init__(self, config: pytest.Config, library: Callable[[], Library]) -> None:
+    def __init__(self, config: pytest.Config, suite: Callable[[], Suite]) -> None:
         self._config = config
         self._tags = from_option(config, "--gherkin-tags")
         self._only_scenarios = bool(self._tags or config.getoption("gherkin_dry_run"))
         self._nothing = config.getoption("gherkin_nothing_to_rerun")
+        self._still_failing = config.getoption("gherkin_still_failing")
         selectors = [split_selector(argument) for argument in config.args]
         config.args[:] = [each.collect for each in selectors]
         self._by_path: dict[Path, list[Selector]] = {}
         for selector in selectors:
             path = Path(os.path.abspath(config.invocation_params.dir / selector.collect.partition("::")[0]))
             self._by_path.setdefault(path, []).append(selector)
-            if selector.lines and path.is_file():
-                _check_lines(selector, path, library())
         self._picked = {path for path, found in self._by_path.items() if any(each.picks for each in found)}
+        self._by_bound_file: dict[Path, list[Selector]] = {}
+        for path, found in list(self._by_path.items()):
+            if is_feature_file(path.name) and path.is_file():
+                self._follow_bindings(suite(), path, found)
+        if config.getoption("gherkin_dry_run"):
+            config.option.runxfail = True  # A missing definition is not the failure that @xfail expects.
+
+    def _follow_bindings(self, suite: Suite, path: Path, selectors: list[Selector]) -> None:
+        """A bound scenario runs through its module, which may hold its steps."""
+        project = suite.project
+        try:
+            source = suite.library.parse(path)
+        except FeatureFileError:  # Collection will report it, unless its module knows its encoding.
+            modules = [module for each in project.titles(path).values() for module in each]
+        else:
+            _check_lines(selectors, source)
+            chosen = (each for each in _all_pickles(source) if _selects_bound(selectors, each))
+            by_line = project.modules_by_line(source)
+            lines = dict.fromkeys(each.scenario.line for each in chosen)
+            modules = [module for line in lines for module in by_line.get(line) or project.unreadable(path)]
+        if not modules or any("::" in each.collect or each.position for each in selectors):
+            return  # A node id names a direct scenario.
+        suite.run_through_bindings.add(path)
+        self._by_bound_file[path.resolve()] = selectors
+        for module in dict.fromkeys(modules):
+            named = self._by_path.get(module, [])
+            whole = any(not each.picks and "::" not in each.collect for each in named)
+            if not (whole or str(module) in self._config.args or self._is_in_a_given_folder(module)):
+                self._config.args.append(str(module))
+                self._picked.add(module)
+
+    def _is_in_a_given_folder(self, path: Path) -> bool:
+        return any(folder in self._by_path for folder in path.parents)
 
     def pytest_ignore_collect(self) -> bool | None:
         return self._nothing or None
@@ -46,22 +83,38 @@ class Selection:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._nothing and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
+        if self._still_failing and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._still_failing:
+            line = f"FAILED: no rerun clears what failed the earlier run ({self._still_failing})"
+            terminalreporter.write_line(line, red=True)
 
     def _wants(self, item: pytest.Item) -> bool:
         plan = item.stash.get(PLANNED, None)
-        scenario = plan.pickle.scenario if plan else None
-        if self._nothing or (self._only_scenarios and not scenario):
+        if self._nothing or (self._only_scenarios and not plan):
             return False
-        if self._tags and scenario and not self._tags.matches(scenario.tags):
+        if self._tags and plan and not self._tags.matches(plan.pickle.scenario.tags):
             return False
-        if item.path not in self._picked or any(folder in self._by_path for folder in item.path.parents):
+        if item.path not in self._picked or self._is_in_a_given_folder(item.path):
             return True
-        return any(_selects(selector, item, scenario) for selector in self._by_path[item.path])
+        if isinstance(plan, Plan) and _selects_bound(
+            self._by_bound_file.get(plan.source.real_path, []), plan.pickle
+        ):
+            return True
+        return any(
+            _selects(each, item, plan.pickle if plan else None) for each in self._by_path.get(item.path, ())
+        )
 
 
-def _selects(selector: Selector, item: pytest.Item, scenario: Scenario | None) -> bool:
+def _selects_bound(selectors: list[Selector], pickle: Pickle) -> bool:
+    return any(not each.lines or not _lines_of(pickle).isdisjoint(each.lines) for each in selectors)
+
+
+def _selects(selector: Selector, item: pytest.Item, pickle: Pickle | None) -> bool:
     if selector.lines:
-        return scenario is not None and not _lines_of(scenario).isdisjoint(selector.lines)
+        return pickle is not None and not _lines_of(pickle).isdisjoint(selector.lines)
     wanted, name = selector.collect.partition("::")[2], item.nodeid.partition("::")[2]
     if selector.position is not None:
         in_parent = item.parent is not None and item.parent.nodeid.partition("::")[2] == wanted
@@ -69,20 +122,23 @@ def _selects(selector: Selector, item: pytest.Item, scenario: Scenario | None) -
     return wanted in ("", name) or name.startswith((f"{wanted}[", f"{wanted}::"))
 
 
-def _lines_of(scenario: Scenario) -> set[int]:
-    row = scenario.row
-    return {scenario.line, row.examples.line, row.line} if row else {scenario.line}
+def _lines_of(pickle: Pickle) -> set[int]:
+    """Its own, and those of its steps, Rule, Examples table and row."""
+    scenario = pickle.scenario
+    blocks = (scenario, scenario.rule, scenario.row, scenario.row and scenario.row.examples, *pickle.steps)
+    return {each.line for each in blocks if each}
 
 
-def _check_lines(selector: Selector, path: Path, library: Library) -> None:
-    try:
-        known = {line for each in library.parse(path).pickles for line in _lines_of(each.scenario)}
-    except FeatureFileError:
-        return  # Collection will report it.
-    for line in selector.lines:
-        if line not in known:
+def _all_pickles(source: ParsedFeature) -> list[Pickle]:
+    return [*source.pickles, *source.without_rows.values()]
+
+
+def _check_lines(selectors: list[Selector], source: ParsedFeature) -> None:
+    known = {line for each in _all_pickles(source) for line in _lines_of(each)}
+    for selector in selectors:
+        for line in sorted(set(selector.lines) - known):
             above = max((each for each in known if each < line), default=None)
             raise pytest.UsageError(
-                f"{selector.collect}:{line}: there is no scenario, Examples table or row on this line"
+                f"{selector.collect}:{line}: there is no scenario, step, Rule, Examples or row on this line"
                 + (f"; the nearest above it is on line {above}" if above else "")
             )

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import gc
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import pytest
 
-from ..internals.bdd import Hooks
+from ..internals.bdd import ROW_FIXTURE, Hooks
 from ..internals.items import locate_cheaply, replace_phases
 from ..internals.tracebacks import hide_machinery
+from ..model.run import PassedOver
 from ..options import Options, only_lists
 from ..parsing.parser import Library
-from ..recording.phases import PLANNED
+from ..recording.phases import PLANNED, running_test
 from ..recording.recorder import Recorder
 from ..steps.dry_run import dry_run
 from ..steps.glue import GlueCode
@@ -22,22 +23,25 @@ from ..steps.run_hooks import RunHooks
 from .bound import Bindings
 from .direct import Feature, Scenario
 from .markers import Markers
+from .other_tools import OtherTools, is_news_fragment
+from .passed_over import Ledger
 from .project import Project
-from .unbound import remarks
 
 
 class Suite:
     def __init__(self, config: pytest.Config, options: Options) -> None:
         self._config = config
-        self._options = options
+        self.options = options
         _collect_garbage_less_often(config)
         self.library = Library(config.rootpath, options.encoding)
         self.bdd_hooks = Hooks(config)
         self.markers = Markers(config, self.bdd_hooks)
         self.bindings = Bindings(self)
         self._glue: GlueCode | None = None
-        self.passed_over: set[Path] = set()
-        self.binding_modules: set[Path] = set()
+        self.other_tools = OtherTools(config.rootpath)
+        self.ledger = Ledger(self, config)
+        # The feature files that the command line names, and whose binding modules were added to it.
+        self.run_through_bindings: set[Path] = set()
         self._places: dict[object, tuple[str, int | None]] = {}
 
     @cached_property
@@ -46,26 +50,37 @@ class Suite:
 
     def glue(self, session: pytest.Session) -> GlueCode:
         if self._glue is None:
-            self._glue = GlueCode(session, self._options)
+            self._glue = GlueCode(session, self.options)
         return self._glue
 
     def collect_file(self, path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        mode = self._options.collect
-        asked_for = mode == "always" or parent.session.isinitpath(path)
-        if not asked_for and (mode == "never" or self.project.binds or self.project.uses_behave):
-            self.passed_over.add(path)
+        if not (parent.session.isinitpath(path) or self._collects(path)):
+            self.ledger.declined.append(path)
             return None
         file = Feature.from_parent(parent, path=path)
         file.suite = self
         return file
 
+    def _collects(self, path: Path) -> bool:
+        if self.options.collect == "auto":
+            return not (self.project.binds(path) or self.other_tools.reason(path))
+        return self.options.collect == "always" and not is_news_fragment(path)
+
+    @pytest.fixture(name=ROW_FIXTURE)
+    def examples_row(self) -> dict[str, str]:
+        """The values of the running scenario's Examples row."""
+        scenario = running_test().scenario
+        row = scenario and scenario.row
+        return dict(zip(row.examples.header, row.cells, strict=True)) if row else {}
+
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if PLANNED not in item.stash and (plan := self.bindings.plan_of(item)):
             item.stash[PLANNED] = plan
-            self.binding_modules.add(item.path)
+            self.ledger.modules.add(item.path)
+            self.ledger.collected.setdefault(plan.source.real_path, set()).add(plan.pickle.scenario.line)
             locate_cheaply(item, self._places)
             hide_machinery(item)
-        if self._options.dry_run and PLANNED in item.stash:
+        if self.options.dry_run and PLANNED in item.stash:
             replace_phases(item, dry_run)
 
     @pytest.hookimpl(tryfirst=True)
@@ -76,33 +91,40 @@ class Suite:
         plans = {item: plan for item in items if isinstance(plan := item.stash.get(PLANNED, None), Plan)}
         collected = {_place(plan) for item, plan in plans.items() if not isinstance(item, Scenario)}
 
-        def is_twin(item: pytest.Item) -> bool:
-            if not isinstance(item, Scenario):
-                return False
-            if item.session.isinitpath(item.path):
-                return _place(plans[item]) in collected
-            # Under "auto", this is a project that binds in a way its source did not show.
-            return self._options.collect == "auto" or _place(plans[item]) in self.bindings.bound
+        @cache
+        def is_bound_unseen(feature: Path) -> bool:
+            """The project binds, in a way that its source did not show."""
+            governed = any(self.project.governs(module, feature) for module in self.ledger.modules)
+            return governed and self.options.collect == "auto"
 
-        items[:] = [item for item in items if not is_twin(item)]
+        dropped = set()
+        for item, plan in plans.items():
+            if not isinstance(item, Scenario):
+                continue
+            if _place(plan) in collected:
+                dropped.add(item)
+            elif not item.session.isinitpath(item.path) and is_bound_unseen(item.path):
+                dropped.add(item)
+                self.ledger.collected[plan.source.real_path].discard(plan.pickle.scenario.line)
+        items[:] = [item for item in items if item not in dropped]
 
     @property
     def in_use(self) -> bool:
-        return bool(self._glue or self.bindings.bound or self.passed_over)
+        return bool(self._glue or self.bindings.bound or self.ledger.declined or self.ledger.read)
+
+    def passed_over(self, session: pytest.Session) -> tuple[PassedOver, ...]:
+        return (*self.ledger.passed_over(session), *(self._glue.passed_over() if self._glue else ()))
 
     def start_running(self, session: pytest.Session, recorder: Recorder) -> None:
         self.bdd_hooks.connect()
         if self._glue or self.bindings.bound:
             recorder.send(self.glue(session).catalogue())
-        if self._options.collect == "auto" and (self.bindings.bound or self.project.binds):
-            for remark in remarks(self, session):
-                recorder.send(remark)
         if self._config.option.collectonly:
             # VS Code's discovery fails on a parametrized item that is not in a Python file.
             for item in session.items:
                 if isinstance(item, Scenario):
                     item.__dict__.pop("callspec", None)
-        if not (self._options.dry_run or only_lists(self._config.option)):
+        if not (self.options.dry_run or only_lists(self._config.option)):
             plans = (item.stash.get(PLANNED, None) for item in session.items)
             scopes = dict.fromkeys(plan.scope for plan in plans if isinstance(plan, Plan))
             hooks = dict.fromkeys(

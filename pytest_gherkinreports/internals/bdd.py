@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import itertools
 import re
 from collections import OrderedDict
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import Any
 
 import pluggy
 import pytest
+from pluggy._callers import _multicall
 from pytest_bdd import plugin as bdd_plugin
 from pytest_bdd import reporting
 from pytest_bdd.compat import inject_fixture
@@ -102,7 +104,9 @@ class Hooks:
         }
 
     def implemented(self) -> dict[str, pluggy.HookCaller]:
-        """The scenario and step hooks that someone implements."""
+        """The scenario and step hooks that someone implements, or watches as pytester does."""
+        if self._config.pluginmanager._inner_hookexec is not _multicall:
+            return self._callers
         return {name: caller for name, caller in self._callers.items() if caller.get_hookimpls()}
 
 
@@ -144,8 +148,8 @@ class FeatureBuilder(FeatureParser):
         # give test names that no test has today.
         hidden = [each for each in self.templates if feature.scenarios[each.name] is not each]
         for template in hidden:
-            number = [each for each in hidden if each.name == template.name].index(template) + 1
-            feature.scenarios[f"{template.name} (duplicate {number})"] = template
+            keys = (f"{template.name} (duplicate {number})" for number in itertools.count(1))
+            feature.scenarios[next(key for key in keys if key not in feature.scenarios)] = template
         return feature
 
     def _blank_feature(self) -> Feature:

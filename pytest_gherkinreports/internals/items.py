@@ -176,11 +176,8 @@ def skip_at_item(reason: str) -> BaseException:
     return pytest.skip.Exception(reason, _use_item_location=True)
 
 
-def register_marker(config: pytest.Config, name: str) -> None:
-    if name.isidentifier():
-        # Under strict markers, -m checks its names against this setting.
-        config.addinivalue_line("markers", f"{name}: a Gherkin tag")
-    # The setting cannot hold a name such as "issue:12", and reading it takes longer with each name.
+def register_marker(name: str) -> None:
+    """The `markers` setting cannot hold a name such as "issue:12", and each name slows it down."""
     pytest.mark._markers.add(name)
 
 

@@ -52,6 +52,10 @@ def stand_in_for_pytest_bdd(config: pytest.Config, ours: Callable[[], StandIn]) 
         __tracebackhide__ = True
         ours().execute(scenario, request)
 
+    def get_features(paths: list[str]) -> object:
+        # pytest-bdd 9.0's scenarios() does not pass its encoding on to this function.
+        return _feature.get_features(paths, sys._getframe(1).f_locals.get("encoding", "utf-8"))
+
     def caller_path(depth: int = 2) -> str:
         return sys._getframe(depth).f_code.co_filename  # The original reads the disk for each scenario.
 
@@ -64,4 +68,5 @@ def stand_in_for_pytest_bdd(config: pytest.Config, ours: Callable[[], StandIn]) 
     patch.setattr(_scenario, "_get_scenario_decorator", scenario_decorator)
     patch.setattr(_scenario, "collect_example_parametrizations", example_rows)
     patch.setattr(_scenario, "_execute_scenario", execute)
+    patch.setattr(_scenario, "get_features", get_features)
     patch.setattr(_scenario, "get_caller_module_path", caller_path)

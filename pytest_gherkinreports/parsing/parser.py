@@ -21,12 +21,13 @@ from ..internals.bdd import Scenario as BddScenario
 from ..internals.bdd import Step as BddStep
 from ..internals.gherkin import PickleCompiler, QuickParser
 from ..model.documents import Document
-from ..model.gherkin import GherkinStep, Pickle, StepType
+from ..model.gherkin import GherkinStep, Pickle, Scenario, StepType
 from ..model.paths import relative
 from ..model.results import SyntaxProblem
 from .errors import FeatureFileError
 from .lookalikes import lookalikes, odd_character
 
+_PLACEHOLDER = re.compile(r"<\w[^<>]*>")
 _TYPES: dict[str, StepType] = {"given": "Context", "when": "Action", "then": "Outcome"}
 
 
@@ -44,6 +45,43 @@ class ParsedFeature:
         self.feature = document.feature
         self.lookalikes = tuple(lookalikes(tree, source))
         self.pickles = [document.pickle(each) for each in PickleCompiler(ids).compile(tree)]
+        # Gherkin makes nothing of a scenario whose Examples have no rows. Here it is as if it had none.
+        self.without_rows: dict[int, Pickle] = {}
+        if emptied := [node for node in _scenario_nodes(tree.get("feature")) if _has_no_rows(node)]:
+            lines = {node["location"]["line"] for node in emptied}
+            for node in emptied:
+                node["examples"] = []
+            pickles = map(document.pickle, PickleCompiler(ids).compile(tree))
+            self.without_rows = {each.scenario.line: each for each in pickles if each.scenario.line in lines}
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        """Each scenario of the file once, an outline by its first row."""
+        pickles = reversed((*self.pickles, *self.without_rows.values()))
+        by_line = {each.scenario.line: each.scenario for each in pickles}
+        return [by_line[line] for line in sorted(by_line)]
+
+    def runs_without_rows(self, line: int) -> bool:
+        """Whether a scenario in `without_rows` has no placeholder that a row would have to fill."""
+        (node,) = (
+            each for each in _scenario_nodes(self.tree()["feature"]) if each["location"]["line"] == line
+        )
+        columns = [
+            cell["value"]
+            for each in node["examples"]
+            for cell in each.get("tableHeader", {}).get("cells", ())
+        ]
+        for step in self.without_rows[line].steps:
+            arguments = [
+                *itertools.chain(*step.table or ()),
+                step.doc_string.content if step.doc_string else "",
+            ]
+            texts = (step.text, *arguments)
+            if any(f"<{column}>" in text for column in columns for text in texts):
+                return False
+            if not columns and _PLACEHOLDER.search(step.text):
+                return False
+        return True
 
     def tree(self) -> Any:
         """The syntax tree. It is large and seldom needed, so only its JSON is kept."""
@@ -157,3 +195,14 @@ def _step_nodes(parent: Any) -> Iterator[Any]:
     for child in parent["children"]:
         (node,) = child.values()
         yield from _step_nodes(node) if "children" in node else node["steps"]
+
+
+def _scenario_nodes(parent: Any) -> Iterator[Any]:
+    for child in parent["children"] if parent else ():
+        if "scenario" in child:
+            yield child["scenario"]
+        yield from _scenario_nodes(child.get("rule"))
+
+
+def _has_no_rows(scenario: Any) -> bool:
+    return bool(scenario["examples"]) and not any(each["tableBody"] for each in scenario["examples"])

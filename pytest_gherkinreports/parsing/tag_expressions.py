@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import pytest
 
 from ..model.gherkin import Tag
+
+# Cucumber once wrote "not" as ~ and "or" as a comma. Today's parser takes both for part of a tag's name,
+# which a comma can be in a value such as @sizes=1,2.
+_OLD_SYNTAX = re.compile(r"(?:^|[\s(,])(?:[~!]|-(?=@)|&&|\|\|)|,(?=[\s@]|$)|(?:^|[\s(])[@\w-]+,")
 
 
 class TagExpression:
@@ -16,6 +21,11 @@ class TagExpression:
 
         __tracebackhide__ = True
         self.source = source
+        if old := _OLD_SYNTAX.search(source):
+            raise ValueError(
+                f"{source!r} is not a tag expression: {old[0].strip()!r} is not part of the syntax. "
+                "Write it with and, or, not and brackets, as in 'not (@slow or @wip)'."
+            )
         parser: Any = TagExpressionParser
         try:
             self._parsed = parser.parse(source)
@@ -27,8 +37,14 @@ class TagExpression:
 
 
 def from_option(config: pytest.Config, option: str) -> TagExpression | None:
-    source = config.getoption(option)
+    """Where the option is given several times, all must hold."""
+    sources = [each for each in config.getoption(option) or () if each.strip()]
     try:
-        return TagExpression(source) if source else None
+        parsed = [TagExpression(each) for each in sources]
+        return (
+            TagExpression(" and ".join(f"({each})" for each in sources))
+            if parsed[1:]
+            else next(iter(parsed), None)
+        )
     except ValueError as error:
         raise pytest.UsageError(f"{option}: {error}") from None

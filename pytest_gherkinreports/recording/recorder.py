@@ -14,7 +14,7 @@ from ..internals.fixtures import hand_over_request
 from ..model.gherkin import Feature
 from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
-from ..model.run import RunHook
+from ..model.run import PassedOver, RunHook
 from ..options import Options
 from ..parsing.positions import selector_of
 from .attempt import Tools
@@ -47,6 +47,8 @@ class Recorder:
         self._outlet = outlet
         self._items: list[pytest.Item] = []
         self._order: dict[pytest.Item, int] = {}
+        self._passed_over: tuple[PassedOver, ...] = ()
+        self._deselected = 0
         self._began = Counter[pytest.Item]()  # attempts
         self._features: dict[str, bool] = {}  # by uri: whether it could be sent
         self._item: pytest.Item | None = None
@@ -65,11 +67,15 @@ class Recorder:
     def watch_collection(self) -> None:
         self._config.pluginmanager.register(CollectionRecorder(self.tools, self.send))
 
-    def collected(self, session: pytest.Session) -> None:
+    def collected(self, session: pytest.Session, passed_over: tuple[PassedOver, ...]) -> None:
+        self._passed_over = passed_over
         self._items = session.items
         self._order = {item: order for order, item in enumerate(session.items)}
         self._refresh_secrets()
         self._send_selection()
+
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        self._deselected += len(items)
 
     def send(self, record: Record) -> bool:
         """False if it had to be left out."""
@@ -192,7 +198,7 @@ class Recorder:
         wanted = self._config.getoption("gherkin_rerun") or self._config.getini("gherkin_rerun")
         items = self._items if wanted else []
         selectors = tuple(selector_of(item, self._needs_masking(item.nodeid)) for item in items)
-        self.send(Collected(len(self._items), selectors))
+        self.send(Collected(len(self._items), selectors, self._passed_over, self._deselected))
 
     def _begin(self, item: pytest.Item) -> TestRecording:
         recording = self._recording = TestRecording(self.tools, item)

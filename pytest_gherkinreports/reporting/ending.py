@@ -6,7 +6,8 @@ import pytest
 
 from ..clock import now
 from ..model.evidence import Error
-from ..model.problems import load_problems
+from ..model.passed_over import passed_over, tally
+from ..model.problems import count, load_problems
 from ..model.run import Ending, Run
 
 _MEANINGS = {
@@ -39,9 +40,44 @@ def ending_of(run: Run, status: int | None, cause: str, error: Error | None, las
         where = f" in {', '.join(running)}" if running else last_finished and f" after {last_finished}"
         where = " under load" if run.load and run.load.elapsed else where
         ending.stopped = f"The run was interrupted{where}: {cause.rstrip('.')}."
-    elif status:
-        has_failures = any(test.red for test in run.tests) or any(hook.step.failing for hook in run.run_hooks)
-        has_failures = has_failures or bool(run.load and load_problems(run.load))
-        meaning = "" if status == 1 and has_failures else _MEANINGS.get(status, "")
-        ending.reason = f"pytest exited with status {status}{meaning and f': {meaning}'}."
     return ending
+
+
+def explain(ending: Ending, run: Run, config: pytest.Config, deselected: int, more_failures: bool) -> None:
+    """Says why a run that reached its end failed or ran nothing.
+
+    `more_failures` is true if pytest counted failures besides those of the tests.
+    """
+    status = ending.exit_status
+    carried = config.getoption("gherkin_still_failing")
+    if ending.stopped or not status:
+        if status == 0 and config.getoption("gherkin_nothing_to_rerun"):
+            ending.reason = "The earlier run left nothing to rerun."
+        ending.failed_check = bool(carried)
+        return
+    has_failures = any(test.red for test in run.tests) or any(hook.step.failing for hook in run.run_hooks)
+    failed_under_load = bool(run.load and load_problems(run.load))
+    meaning = _MEANINGS.get(status, "")
+    if ending.error:
+        meaning = f"it failed after its last test, with {ending.error.headline}"
+    elif carried:
+        meaning = f"no rerun clears what failed the earlier run ({carried})"
+    elif status == pytest.ExitCode.NO_TESTS_COLLECTED:
+        meaning = _why_no_tests(run, config, deselected) or meaning
+    elif status == pytest.ExitCode.TESTS_FAILED and (
+        failed_under_load or (has_failures and not more_failures)
+    ):
+        meaning = ""
+    ending.failed_check = bool(meaning) or failed_under_load or status != pytest.ExitCode.TESTS_FAILED
+    ending.reason = f"pytest exited with status {status}{meaning and f': {meaning}'}."
+
+
+def _why_no_tests(run: Run, config: pytest.Config, deselected: int) -> str:
+    if not deselected:
+        return (left := tally(passed_over(run))) and f"no tests were collected (passed over: {left})"
+    option = config.option
+    given = [f"--gherkin-tags={each!r}" for each in option.gherkin_tags or ()]
+    given += [
+        f"{flag} {value!r}" for flag, value in (("-k", option.keyword), ("-m", option.markexpr)) if value
+    ]
+    return f"{' with '.join(given) or 'the selection'} matches none of {count(deselected, 'test')}"

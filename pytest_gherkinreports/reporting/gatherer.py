@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-import traceback
 from collections import deque
 from collections.abc import Callable
 
@@ -21,9 +19,10 @@ from ..recording.failures.errors import ErrorDescriber
 from ..recording.masking.masker import Masker
 from ..recording.salvage import masked
 from ..recording.transport import Collected, Record, Remark, Started
-from .ending import cause_of, ending_of
+from .ending import cause_of, ending_of, explain
+from .exiting import at_exit, exit_status
 from .outputs import Outputs
-from .rerun import rerun_arguments
+from .rerun import list_all_as_due, rerun_arguments
 from .targets import Targets
 from .termination import Terminated, Termination
 from .workers import Workers
@@ -52,12 +51,15 @@ class Gatherer:
         self._cause = ""
         self._error: Error | None = None
         self._ended = False
+        self._deselected = 0
+        self._failed_reports = 0
         self._outputs = Outputs(self._config, targets, self.run)
         self._outputs.stream(lambda writer: writer.begin())
         self._termination = Termination(self._terminated)
         if targets.any:
             self._termination.install()
         disown_in_children(self)
+        at_exit(session, self._exit)
 
     def disown(self) -> None:
         self._ended = True
@@ -95,11 +97,13 @@ class Gatherer:
                 stream(lambda writer: writer.unrun(record))
             case Remark() if record not in self.remarks:
                 self.remarks.append(record)
-            case Collected(count, selectors, passed_over):
-                self._selectors = selectors
+            case Collected(count, selectors, passed_over, deselected):
+                self._selectors, self._deselected = selectors, deselected
                 if run.collected is None:
                     run.collected, run.passed_over = count, passed_over
                     stream(lambda writer: writer.collected())
+                    if self._targets.rerun:
+                        list_all_as_due(self._targets.rerun, selectors, self._config)
 
     def _take_attempt(self, record: Test) -> None:
         if record.kind == "collection":
@@ -131,22 +135,21 @@ class Gatherer:
         if session.exitstatus == pytest.ExitCode.OK and any(hook.step.failing for hook in self.run.run_hooks):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    # Only now is the exit status final.
     @pytest.hookimpl(tryfirst=True)
-    def pytest_unconfigure(self) -> None:
-        status = int(self._session.exitstatus)
-        escaping = sys.exception()
-        if isinstance(escaping, pytest.UsageError) and status == pytest.ExitCode.USAGE_ERROR:
-            self._cause = f"usage error: {' '.join(map(str, escaping.args))}"
-        elif escaping and _rose_through(escaping, "pytest_sessionfinish"):
-            self._error = ErrorDescriber(self._config).describe(escaping, default_class="plugin")
-            self._cause, status = f"internal error: {self._error.headline}", status or 1
+    def pytest_runtest_logreport(self, report: pytest.TestReport | pytest.CollectReport) -> None:
+        self._failed_reports += report.failed and not hasattr(report, "wasxfail")
+
+    pytest_collectreport = pytest_runtest_logreport
+
+    def _exit(self, outcome: int | BaseException) -> None:
+        if isinstance(outcome, pytest.UsageError):
+            self._cause = f"usage error: {' '.join(map(str, outcome.args))}"
+        elif isinstance(outcome, BaseException) and exit_status(outcome):
+            self._error = ErrorDescriber(self._config).describe(outcome, default_class="plugin")
         try:
-            self._end(status)
+            self._end(exit_status(outcome))
         finally:
             self._termination.uninstall()
-        # Freed now, the results are spared the four passes of the garbage collector that end a pytest run.
-        del self.run, self._outputs
 
     def _terminated(self, cause: Terminated) -> None:
         self._cause = str(cause)
@@ -163,9 +166,16 @@ class Gatherer:
             cause = self._cause or str(self._session.shouldfail or self._session.shouldstop or "")
             self.workers.abandon_running_tests()
             self._ended = True
-            self.run.end(
-                masked(self._masker, ending_of(self.run, status, cause, self._error, self._last_finished))
+            ending = ending_of(self.run, status, cause, self._error, self._last_finished)
+            # pytest-cov, for one, fails a run by counting a failure that no test has.
+            explain(
+                ending,
+                self.run,
+                self._config,
+                self._deselected,
+                self._session.testsfailed > self._failed_reports,
             )
+            self.run.end(masked(self._masker, ending))
             self._outputs.finish(lambda: rerun_arguments(self.run, self._selectors, self._config))
 
     def _environment(self) -> Environment:
@@ -192,7 +202,3 @@ class Gatherer:
             dry_run=options.dry_run,
             label=options.label,
         )
-
-
-def _rose_through(exception: BaseException, function: str) -> bool:
-    return any(frame.f_code.co_name == function for frame, _ in traceback.walk_tb(exception.__traceback__))

@@ -19,6 +19,7 @@ from ..formats.locks import is_still_at
 from ..formats.streams import is_stream, open_stream
 from ..model.paths import relative
 from ..model.run import Run
+from .rerun import write_arguments
 from .targets import Targets, complain
 
 if TYPE_CHECKING:
@@ -103,8 +104,7 @@ class Outputs:
             self._name("reports", targets.folder)
         if targets.rerun:
             with self._loud_failure(f"the rerun file {targets.rerun}"):
-                with replacing(targets.rerun) as out:
-                    out.write("".join(f"{each}\n" for each in rerun_arguments()).encode())
+                write_arguments(targets.rerun, rerun_arguments())
                 self._name("rerun file", targets.rerun)
         if targets.github:
             with self._loud_failure("the GitHub summary"):

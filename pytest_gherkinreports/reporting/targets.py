@@ -14,7 +14,7 @@ import pytest
 
 from ..formats import FORMATS
 from ..internals.startup import all_arguments, is_xdist_worker, moves_root
-from ..options import DESTINATIONS, NOTHING_TO_RERUN, key_of, only_lists
+from ..options import DESTINATIONS, key_of, only_lists
 
 # Tells a pytest run that a test starts, with the same options, which reports are not its own.
 _CLAIMED = "GHERKINREPORTS_CLAIMED"
@@ -31,6 +31,7 @@ class Targets:
         self.prints_usage = False
         self.otel: str | None = None
         self.github = False
+        self.claims = ExitStack()  # Closing it lets go of the files.
 
     @property
     def any(self) -> bool:
@@ -61,8 +62,9 @@ def claim_at_load(config: pytest.Config, parser: pytest.Parser) -> None:
 def claim_targets(config: pytest.Config, option: Namespace) -> Targets:
     if TARGETS not in config.stash:
         with ExitStack() as undo:
-            config.stash[TARGETS] = _claimed_targets(config, option, undo)
-            config.add_cleanup(undo.pop_all().close)
+            targets = config.stash[TARGETS] = _claimed_targets(config, option, undo)
+            targets.claims = undo.pop_all()
+            config.add_cleanup(targets.claims.close)
     return config.stash[TARGETS]
 
 
@@ -101,8 +103,10 @@ def _claimed_targets(config: pytest.Config, option: Namespace, undo: ExitStack) 
             del paths[flag]
     targets.folder, targets.rerun = paths.get("reports"), paths.get("rerun")
     targets.files = [(name, path) for flag, name, path in asked if flag in paths and name != "rerun"]
-    if targets.rerun and not option.gherkin_nothing_to_rerun:
-        _withdraw_all_clear(targets.rerun)
+    if targets.rerun:
+        from .rerun import mark_unfinished
+
+        mark_unfinished(targets.rerun, config)
     return targets
 
 
@@ -171,14 +175,6 @@ def _holds_tests(path: Path) -> bool:
 
 def _identity(path: Path) -> str:
     return os.path.normcase(os.path.realpath(path))
-
-
-def _withdraw_all_clear(rerun: Path) -> None:
-    """If this run is killed, yesterday's "nothing failed" must not stand. An empty file reruns everything."""
-    from ..formats.files import empty
-
-    if rerun.is_file() and rerun.read_bytes().strip() == NOTHING_TO_RERUN.encode():
-        empty(rerun)
 
 
 def _take(given: Path, reports: list[tuple[str, Path]], undo: ExitStack) -> bool:

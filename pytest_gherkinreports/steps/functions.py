@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import AsyncGenerator, Callable, Generator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -16,8 +16,9 @@ _DONE = object()
 
 
 class UserFunction:
-    def __init__(self, target: Callable[..., Any]) -> None:
+    def __init__(self, target: Callable[..., Any], is_hook: bool = False) -> None:
         self.target = target
+        self._is_hook = is_hook  # A step may return a generator as a value. A hook has no use for one.
 
     @property
     def name(self) -> str:
@@ -47,7 +48,7 @@ class UserFunction:
 
     @cached_property
     def _yields(self) -> bool:
-        return inspect.isgeneratorfunction(self.target)
+        return any(map(inspect.isgeneratorfunction, (self.target, inspect.unwrap(self.target))))
 
     @cached_property
     def _yields_under_patch(self) -> bool:
@@ -77,8 +78,8 @@ class UserFunction:
         if self._yields_under_patch:
             why = f"@mock.patch ends before {self.name} begins, since it yields"
             pytest.fail(f"{why}: use `with mock.patch(...)` within it", pytrace=False)
-        if self._yields or inspect.isasyncgen(result):
-            return self._start(result, request)
+        if (inspect.isgenerator(result) and (self._yields or self._is_hook)) or inspect.isasyncgen(result):
+            return self._start(cast(Any, result), request)
         # A coroutine that a plain function hands back is awaited too, unless a later step is to get it.
         if inspect.iscoroutine(result) and (self._is_async or not result_is_used):
             return await_result(result)

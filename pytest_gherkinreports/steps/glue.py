@@ -5,22 +5,23 @@ from __future__ import annotations
 import itertools
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
+from typing import Any, cast
 
 import pytest
 
 from ..internals.bdd import StepFunctionContext, precedence, step_context
 from ..internals.fixtures import LentFixtures, Node, fixtures_in, is_in_a_conftest, watch_fixtures
 from ..model.paths import relative
-from ..model.run import Glue, ParameterType, UnknownParameterType
+from ..model.run import Glue, ParameterType, PassedOver, UnknownParameterType
 from ..options import Options
-from .definitions import StepDefinition
+from .definitions import StepDefinition, source_of
 from .expressions import Expression, custom_types, types_of_this_run
-from .hooks import HookDefinition, hook_of
+from .hooks import HookDefinition, defined_hooks, hook_of
 from .index import Entry
-from .modules import STEPS_FOLDER, import_named, import_steps_folder
+from .modules import STEPS_FOLDER, import_named, import_steps_folder, refuse_pytest_hooks
 from .scopes import GlueSet, Scope
 
 
@@ -37,6 +38,7 @@ class GlueCode:
         self._numbers = itertools.count()
         self._folders: dict[Path | None, tuple[GlueSet, LentFixtures] | BaseException] = {}
         self._bound_scopes: dict[Node, Scope] = {}
+        self._replaced_fixtures: list[PassedOver] = []
         watch_fixtures(session, self._add_fixture)
 
     def scope_of_bound(self, item: pytest.Item) -> Scope:
@@ -88,6 +90,20 @@ class GlueCode:
             tuple(UnknownParameterType(*each) for each in unknown),
         )
 
+    def passed_over(self) -> Iterator[PassedOver]:
+        """The hooks and fixtures that were defined, and can never run."""
+        # pytest may have loaded a conftest file whose folder this run leaves out.
+        plugins = [
+            vars(each) for each in self._config.pluginmanager.get_plugins() if isinstance(each, ModuleType)
+        ]
+        for hook in {each.place: each for each in defined_hooks if each.place not in self._hooks}.values():
+            if not any(hook.fixture_name in names for names in plugins):
+                reason = "that no scenario can see; define or `import *` hooks in conftest.py or steps/"
+                yield PassedOver(
+                    "hook", hook.record(self._root).uri, reason, hook.place.line, hook.function.name
+                )
+        yield from self._replaced_fixtures
+
     def _parameter_type(self, name: str) -> ParameterType:
         definition, file, line = custom_types[name]
         return ParameterType(
@@ -110,7 +126,7 @@ class GlueCode:
             local = owner is not self._session or is_in_a_conftest(self._config, name, function)
             self._sets[owner].add(Entry(self._definition(context), rank, local))
         elif hook := hook_of(function):
-            self._sets[owner].hooks.append(self._hooks.setdefault(hook.identity, hook))
+            self._sets[owner].hooks.append(self._hooks.setdefault(hook.place, hook))
 
     def _definition(self, context: StepFunctionContext) -> StepDefinition:
         if id(context) not in self._definitions:
@@ -141,15 +157,24 @@ class GlueCode:
     def _read_modules(self, modules: list[ModuleType], place: Path | None) -> tuple[GlueSet, LentFixtures]:
         glue = GlueSet()
         fixtures = {}
+        sources: dict[str, tuple[str, int]] = {}
+        for module in modules:
+            refuse_pytest_hooks(self._config, module)
         for name, fixture, function in itertools.chain.from_iterable(map(fixtures_in, modules)):
             if context := step_context(function):
                 glue.add(
                     Entry(self._definition(context), (sys.maxsize, next(self._numbers)), place is not None)
                 )
             elif hook := hook_of(function):
-                glue.hooks.append(self._hooks.setdefault(hook.identity, hook))
+                glue.hooks.append(self._hooks.setdefault(hook.place, hook))
             else:
-                fixtures[name] = fixture
+                fixtures[name], source = fixture, source_of(cast(Any, function))
+                if (earlier := sources.get(name, source)) != source:
+                    reason = f"replaced by one of the same name in {relative(source[0], self._root)}"
+                    self._replaced_fixtures.append(
+                        PassedOver("fixture", relative(earlier[0], self._root), reason, earlier[1], name)
+                    )
+                sources[name] = source
         return glue, LentFixtures(self._session, place or self._root.parent, fixtures)
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeVar, overload
+from types import FrameType
+from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 import pytest
 
@@ -14,34 +16,46 @@ from ..model.paths import relative
 from ..model.results import Step
 from ..model.run import Hook
 from ..parsing.tag_expressions import TagExpression
-from .definitions import source_of, stable_id
+from .definitions import stable_id
 from .functions import UserFunction
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Kind = Literal["before", "after", "before_all", "after_all"]
 
+
+class Place(NamedTuple):
+    """Where a hook was defined."""
+
+    file: str
+    line: int
+    holder: str  # the file of the module that holds it, which is another if that called a function
+    repeat: int  # how many hooks of that module the same line defined before it
+
+
 _numbers = itertools.count(1)
+defined_hooks: list[HookDefinition] = []  # in this run
 
 
 class HookDefinition:
     def __init__(
-        self, kind: Kind, function: Callable[..., object], tags: str | None, name: str | None
+        self, kind: Kind, function: Callable[..., object], tags: str | None, name: str | None, place: Place
     ) -> None:
         self.kind: Kind = kind
-        self.function = UserFunction(function)
+        self.function = UserFunction(function, is_hook=True)
         self.name = name
         self.tags = TagExpression(tags) if tags else None
         self.number = next(_numbers)
-        self.source = source_of(function)
-        # A module that was imported under two names defines its hooks twice.
-        self.identity = (kind, self.source, tags, name)
+        self.fixture_name = f"gherkin_hook_{self.number}"
+        # Not its function, which a decorator may share among hooks. A module that was imported under
+        # two names defines its hooks twice, in the same places.
+        self.place = place
         self._records: dict[Path, Hook] = {}
 
     def record(self, root: Path) -> Hook:
         if root not in self._records:
-            uri, line = relative(self.source[0], root), self.source[1]
+            uri, line = relative(self.place.file, root), self.place.line
             tags = self.tags.source if self.tags else None
-            hook_id = stable_id(uri, line, self.kind, self.name, tags)
+            hook_id = stable_id(uri, line, self.kind, relative(self.place.holder, root), self.place.repeat)
             self._records[root] = Hook(hook_id, self.kind, uri, line, self.name, tags)
         return self._records[root]
 
@@ -53,6 +67,20 @@ def hook_of(fixture_function: object) -> HookDefinition | None:
     """The hook that a fixture stands for, if any."""
     hook = getattr(fixture_function, "gherkin_hook", None)
     return hook if isinstance(hook, HookDefinition) else None
+
+
+def _holder(caller: FrameType) -> FrameType:
+    """The module or class that is being defined. It may have called a function that defines the hook."""
+    __tracebackhide__ = True
+    frame: FrameType | None = caller
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] not in ("_pytest", "pluggy"):
+        if not frame.f_code.co_flags & inspect.CO_OPTIMIZED:
+            return frame
+        frame = frame.f_back
+    raise pytest.UsageError(
+        f"{caller.f_code.co_filename}:{caller.f_lineno}: this hook is defined too late to run. "
+        "Define it while a conftest.py or a step module is imported."
+    )
 
 
 class _Decorator:
@@ -67,22 +95,26 @@ class _Decorator:
     ) -> Callable[[Function], Function]: ...
     def __call__(self, tags: Any = None, *, name: str | None = None) -> Any:
         __tracebackhide__ = True
-        namespace = sys._getframe(1).f_locals
+        caller = sys._getframe(1)
+        line, holder = (caller.f_code.co_filename, caller.f_lineno), _holder(caller)
+        namespace = holder.f_locals
         function, tags = (tags, None) if callable(tags) else (None, tags)
         if tags and self._kind.endswith("_all"):
             raise TypeError(f"{self._kind} takes no tag expression; give its name as name=...")
 
         def register(function: Function) -> Function:
             __tracebackhide__ = True
-            hook = HookDefinition(self._kind, function, tags, name)
+            where = (*line, holder.f_code.co_filename)
+            repeat = sum(each.place[:3] == where and each.fixture_name in namespace for each in defined_hooks)
+            hook = HookDefinition(self._kind, function, tags, name, Place(*where, repeat))
+            defined_hooks.append(hook)
 
             # As with a step, a fixture that nobody requests gives the hook pytest's rules of scope.
             def marker() -> None:
                 """Stands for a Gherkin hook."""
 
             marker.__dict__["gherkin_hook"] = hook
-            fixture_name = f"gherkin_hook_{hook.number}"
-            namespace[fixture_name] = pytest.fixture(name=fixture_name)(marker)
+            namespace[hook.fixture_name] = pytest.fixture(name=hook.fixture_name)(marker)
             return function
 
         return register(function) if function else register

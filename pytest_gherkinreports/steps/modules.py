@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import inspect
 import itertools
 import re
 import sys
@@ -14,7 +15,8 @@ from types import ModuleType
 import pytest
 
 from ..internals.modules import import_file, is_never_searched, is_test_module, name_for_import
-from .definitions import stable_id
+from ..model.paths import relative
+from .definitions import source_of, stable_id
 
 STEPS_FOLDER = "steps"
 _GLUE = re.compile(rb"pytest|@(?:given|when|then)\(")
@@ -68,6 +70,20 @@ def import_files(config: pytest.Config, files: list[Path]) -> list[ModuleType]:
         raise
     except SystemExit as error:
         raise RuntimeError(f"A step module called sys.exit({error.code!r}) when it was imported") from error
+
+
+def refuse_pytest_hooks(config: pytest.Config, module: ModuleType) -> None:
+    """pytest calls a hook only in a conftest file or a plugin, which may have imported it from here."""
+    __tracebackhide__ = True
+    for name, function in vars(module).items():
+        if name.startswith("pytest_") and inspect.isfunction(function) and hasattr(config.hook, name):
+            file, line = source_of(function)
+            called = (source_of(each.function) for each in getattr(config.hook, name).get_hookimpls())
+            if (file, line) not in called:
+                raise pytest.Collector.CollectError(
+                    f"{relative(file, config.rootpath)}:{line}: pytest never calls {name} in a step module. "
+                    "Move it to conftest.py."
+                )
 
 
 def _import(config: pytest.Config, file: Path, names: list[str]) -> ModuleType:

@@ -129,7 +129,7 @@ class Scope:
         found: dict[object, HookDefinition] = {}
         for tier in reversed(self._tiers):
             for hook in sorted((hook for glue in tier for hook in glue.hooks), key=lambda hook: hook.number):
-                found.setdefault(hook.identity, hook)
+                found.setdefault(hook.place, hook)
         return list(found.values())
 
 

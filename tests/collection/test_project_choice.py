@@ -30,7 +30,7 @@ def test_a_project_that_binds_hears_of_its_unbound_scenarios(migrating, args):
     migrating.feature(FEATURE, "features/b.feature")
     result = migrating.run(*args)
     result.assert_outcomes(passed=1)
-    result.stdout.fnmatch_lines(["3 scenarios left unbound*gherkin_collect = always*"])
+    result.stdout.fnmatch_lines(["passed over: 3 scenarios left unbound*gherkin_collect = always*"])
 
 
 def test_what_a_run_collects_does_not_change_the_choice(migrating):
@@ -50,9 +50,11 @@ def test_always_adds_only_the_unbound(migrating):
 
 
 def test_a_named_file_is_always_collected_but_never_twice(migrating):
-    assert collected(migrating, "features/a.feature") == [ONE, TWO]
-    assert collected(migrating, "features/a.feature", "-o", "gherkin_collect=never") == [ONE, TWO]
-    assert collected(migrating, "features/a.feature", "test_one.py") == [TWO, "test_one.py::test_one"]
+    both = [TWO, "test_one.py::test_one"]
+    assert collected(migrating, "features/a.feature") == both
+    assert collected(migrating, "features/a.feature", "-o", "gherkin_collect=never") == both
+    assert collected(migrating, "features/a.feature", "test_one.py") == both
+    assert collected(migrating, ONE) == [ONE]
 
 
 def test_binding_through_a_helper_counts(migrating):
@@ -132,12 +134,8 @@ def test_files_of_other_tools_are_passed_over(project):
     project.run().assert_outcomes(passed=1)
 
 
-def test_the_summary_says_why_scenarios_did_not_run_or_found_no_steps(migrating):
-    migrating.write("conftest.py", "")
-    migrating.run("features/a.feature:2").stdout.fnmatch_lines(
-        ["test_one.py binds features/a.feature; run it*"]
-    )
+def test_the_summary_names_a_module_that_may_bind(migrating):
     migrating.write("test_one.py", BINDS_ONE.replace('"One"', '"one".title()'))
     migrating.run("features").stdout.fnmatch_lines(
-        ["2 scenarios left unbound (unless test_one.py binds them)*"]
+        ["passed over: 2 scenarios left unbound (unless test_one.py binds them)*"]
     )

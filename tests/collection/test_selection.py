@@ -37,6 +37,44 @@ def test_by_tag(names):
     assert names("--gherkin-tags=not absent") == ["One", "Rows[1.1]", "Rows[1.2]", "Rows[2.1]"]
 
 
+def test_each_tag_expression_holds(names):
+    assert names("--gherkin-tags=small or ticket=T-1", "--gherkin-tags=not fast") == ["One"]
+    assert names("--gherkin-tags=@sizes=1,2") == []
+
+
+def test_by_keyword(project, names):
+    project.feature(
+        FEATURE.replace("Rule: R", "Rule: Refunds")
+        .replace("Examples:", "Examples: Tiny", 1)
+        .replace("| 3", "| bob")
+    )
+    assert names("-k", "bob") == ["Rows[2.1]"]
+    assert names("-k", "tiny") == ["Rows[1.1]", "Rows[1.2]"]
+    assert len(names("-k", "refunds")) == 3
+
+
+def test_by_the_line_of_a_step_or_rule(names):
+    assert names("features/a.feature:5") == ["One"]
+    assert (
+        names("features/a.feature:9")
+        == names("features/a.feature:7")
+        == ["Rows[1.1]", "Rows[1.2]", "Rows[2.1]"]
+    )
+
+
+@pytest.mark.parametrize("path", ["'features'", "str('features')"])
+def test_a_bound_scenario_runs_through_its_module(project, names, path):
+    project.write("conftest.py", "")
+    module = (
+        f"from pytest_bdd import *\nscenarios({path})\n@given('ok')\ndef ok(): pass\ndef test_other(): pass"
+    )
+    project.write("test_bound.py", module)
+    assert names("features/a.feature:13") == ["test_rows[1]"]
+    assert names("features/a.feature:4", "test_bound.py::test_other") == ["test_one", "test_other"]
+    assert len(names("features/a.feature")) == 4
+    project.run("features/a.feature:4", "-n1").assert_outcomes(passed=1)
+
+
 def test_bound_scenarios_by_tag(project, names):
     project.bind()
     assert names("--gherkin-tags=small") == ["test_rows[1]", "test_rows[2]"]
@@ -57,7 +95,10 @@ def test_by_line(project, names):
     ("argument", "message"),
     [
         ("--gherkin-tags=@a and", "--gherkin-tags: '@a and' is not a tag expression*"),
-        ("features/a.feature:5", "features/a.feature:5: there is no scenario*nearest above it is on line 4"),
+        ("--gherkin-tags=~@slow", "--gherkin-tags: '~@slow' is not*as in 'not (@slow or @wip)'."),
+        ("--gherkin-tags=not @slow,@wip", "--gherkin-tags: *and, or, not*"),
+        ("--gherkin-tags=slow,wip", "--gherkin-tags: *and, or, not*"),
+        ("features/a.feature:6", "features/a.feature:6: there is no scenario*above it is on line 5"),
         ("features/a.feature:99", "features/a.feature:99: there is no scenario*"),
         ("features/absent.feature:3", "file or directory not found*"),
     ],

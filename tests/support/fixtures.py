@@ -24,6 +24,14 @@ STEPS = """
 """
 
 
+class Unwatched:
+    """pytester records every hook call, for which the plugin takes a slower way than in a user's run."""
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_configure(self, config):
+        config.pluginmanager.reprec.finish_recording()
+
+
 class Project:
     def __init__(self, pytester):
         self.pytester = pytester
@@ -56,7 +64,7 @@ class Project:
         """Runs pytest with PLUGINS loaded; name any other with `-p`."""
         if subprocess:
             return self.pytester.runpytest_subprocess(*args, timeout=300)
-        return self.pytester.runpytest_inprocess(*args)
+        return self.pytester.runpytest_inprocess(*args, plugins=[Unwatched()])
 
     def read(self, name):
         return (self.path / name).read_text(encoding="utf-8")

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import PureWindowsPath
 
+from msgspec.structs import astuple
+
 from ...model.causes import Cause, find_causes, first_failure
 from ...model.gherkin import Examples, Feature, Rule
 from ...model.headlines import headline
+from ...model.passed_over import passed_over
 from ...model.problems import run_problems
 from ...model.results import Test
 from ...model.run import Run, failure_classes
@@ -24,6 +27,7 @@ from .shapes import (
     EnvironmentData,
     HeadingData,
     LaneData,
+    PassedOverData,
     ProblemData,
     ReportData,
     RowData,
@@ -56,6 +60,7 @@ def overview(run: Run, details: Details) -> ReportData:
         features={uri: _heading(run.features[uri]) for uri in sorted(run.features)},
         definitions=_definitions(run),
         timeline=_timeline(run),
+        passed_over=tuple(PassedOverData(*astuple(each)) for each in passed_over(run)),
         load=load_data(run.load, run.start, details) if run.load else None,
         history=history_data(run),
         tests=[_test(test, id_ or ".") for test, id_ in zip(run.tests, ids, strict=True)],

@@ -206,6 +206,16 @@ class ProblemData(Shape):
     step: StepData | None = None
 
 
+class PassedOverData(Shape):
+    """Something that the plugin chose not to run. An outline is one scenario, whatever its rows."""
+
+    kind: Literal["scenario", "file", "hook", "fixture"]
+    path: str
+    reason: str
+    line: int | None = None
+    name: str = ""
+
+
 class RunHookData(Shape):
     """One call of a before_all or after_all hook."""
 
@@ -313,6 +323,7 @@ class ReportData(Shape, kw_only=True):
     features: dict[str, HeadingData]
     definitions: list[DefinitionData]
     timeline: list[LaneData]
+    passed_over: tuple[PassedOverData, ...] = ()
     load: LoadData | None = None
     history: HistoryData | None = None
     tests: list[TestData]

@@ -1,0 +1,79 @@
+"""Makes --last-failed follow a scenario whose node id has changed.
+
+An id holds the position of a row, or of a scenario among those of its name. So beside pytest's list of
+failures, the cache keeps what each id in their files stood for.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from ..internals.last_failed import failed_ids, replace_failed_ids
+from ..model.identity import scenario_key
+from ..parsing.errors import FeatureFileError
+from ..parsing.naming import item_names
+from ..parsing.parser import Library
+from ..parsing.selectors import is_feature_file
+from ..steps.definitions import stable_id
+
+_CACHE_KEY = "gherkinreports/failed_files"
+# For each name, which ends before any fixture parameters: digests of its title and of its content.
+Contents = dict[str, list[str]]
+_BEFORE_PARAMETERS = re.compile(r"[-\[\]]|$")
+
+
+def remember_contents(config: pytest.Config, library: Library) -> None:
+    assert config.cache is not None
+    files = {each.partition("::")[0] for each in failed_ids(config)}
+    config.cache.set(
+        _CACHE_KEY,
+        {file: _contents(config.rootpath / file, library) for file in files if is_feature_file(file)},
+    )
+
+
+def follow_moved_scenarios(config: pytest.Config, library: Library) -> None:
+    assert config.cache is not None
+    before: dict[str, Contents] = config.cache.get(_CACHE_KEY, {})
+    now = {file: _contents(config.rootpath / file, library) for file in before}
+    changed = {file for file in before if now[file] and now[file] != before[file]}
+    ids: list[str] = []
+    for node_id in failed_ids(config):
+        file, _, name = node_id.partition("::")
+        moved = file in changed and name
+        ids += (f"{file}::{each}" for each in _moved(name, before[file], now[file])) if moved else [node_id]
+    replace_failed_ids(config, ids)
+
+
+def _moved(name: str, before: Contents, now: Contents) -> Iterator[str]:
+    starts = [name[: found.start()] for found in _BEFORE_PARAMETERS.finditer(name)]
+    start = next((each for each in reversed(starts) if each in before), None)
+    if start is None:
+        yield name
+        return
+    title, content = before[start]
+    same = [each for each, digests in now.items() if digests[1] == content]
+    # One that was edited is among the new ones of its title.
+    known = {digests[1] for digests in before.values()}
+    for each in same or (
+        each for each, digests in now.items() if digests[0] == title and digests[1] not in known
+    ):
+        yield each + name.removeprefix(start)
+
+
+def _contents(path: Path, library: Library) -> Contents:
+    try:
+        pickles = library.parse(path).pickles
+    except (FeatureFileError, OSError):
+        return {}
+    names = item_names([each.scenario for each in pickles])
+    contents = {}
+    for pickle in pickles:
+        scenario, row = pickle.scenario, pickle.scenario.row
+        steps = [] if row else [step.text for step in pickle.steps if not step.background]
+        name = f"{names[scenario.id]}[{row.position}" if row else names[scenario.id]
+        contents[name] = [stable_id(scenario.title), stable_id(scenario_key(scenario), steps)]
+    return contents

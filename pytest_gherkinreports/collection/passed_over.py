@@ -1,0 +1,96 @@
+"""Accounts for each scenario that a run met and did not collect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ..model.paths import relative
+from ..model.run import PassedOver
+from ..parsing.errors import FeatureFileError
+from ..parsing.parser import ParsedFeature
+
+if TYPE_CHECKING:
+    from .suite import Suite
+
+
+class Ledger:
+    def __init__(self, suite: Suite, config: pytest.Config) -> None:
+        self._suite = suite
+        self._config = config
+        self.declined: list[Path] = []  # the feature files that pytest offered in vain
+        self.read: list[Path] = []  # those that were collected directly, in whole or in part
+        self.collected: dict[Path, set[int]] = {}  # by real path, the lines of the scenarios that have a test
+        self.modules: set[Path] = set()  # those that hold a bound test
+
+    def passed_over(self, session: pytest.Session) -> Iterator[PassedOver]:
+        # pytest also offers the files that only lie beside a named one.
+        asked_for = [
+            *self.read,
+            *(each for each in self.declined if any(map(session.isinitpath, each.parents))),
+        ]
+        others = [*self._suite.bindings.files, *self._beside_test_paths()]
+        files = {path.resolve(): (path, False) for path in others}
+        files |= {path.resolve(): (path, True) for path in asked_for}
+        for path, is_asked_for in sorted(files.values()):
+            yield from self._of_file(path, is_asked_for)
+
+    def _beside_test_paths(self) -> list[Path]:
+        """A project that binds often keeps its feature files where pytest does not look."""
+        if self._config.args_source is not pytest.Config.ArgsSource.TESTPATHS or not self.modules:
+            return []
+        project = self._suite.project
+        paths = project.paths
+        return [
+            each for each in project.feature_files if not (paths.is_given(each) or paths.is_ignored(each))
+        ]
+
+    def _of_file(self, path: Path, is_asked_for: bool) -> Iterator[PassedOver]:
+        try:
+            source = self._suite.library.parse(path)
+        except (FeatureFileError, OSError):
+            if not self._suite.project.titles(
+                path
+            ):  # Else its module knows its encoding, or tells its error.
+                reason = (
+                    self._suite.other_tools.reason(path) or "that no module binds, and that does not parse"
+                )
+                yield PassedOver("file", relative(path, self._config.rootpath), reason)
+            return
+        collected = self.collected.get(source.real_path, set())
+        left = [each for each in source.scenarios if each.line not in collected]
+        if not left:
+            return
+        modules = self._suite.project.modules_by_line(source)
+        for scenario in left:
+            if reason := self._reason(source, scenario.line, modules.get(scenario.line, []), is_asked_for):
+                yield PassedOver("scenario", scenario.uri, reason, scenario.line, scenario.title)
+
+    def _reason(self, source: ParsedFeature, line: int, modules: list[Path], is_asked_for: bool) -> str:
+        """Empty where it was the user's selection that left the scenario out."""
+        config, root = self._config, self._config.rootpath
+        only_failed = config.getoption("lf", False)
+        was_bound = (source.real_path, line) in self._suite.bindings.bound
+        if line in source.without_rows and not ((was_bound or modules) and source.runs_without_rows(line)):
+            return "without Examples rows"
+        if absent := [each for each in modules if each not in self.modules and not was_bound]:
+            reason = f"bound by {relative(absent[0], root)}, which this run did not collect"
+            return reason if is_asked_for and not only_failed else ""
+        if was_bound:
+            picks_tests = only_failed or any("::" in each for each in config.args)
+            return "" if picks_tests else "bound to a function that pytest does not collect"
+        if reason := self._suite.other_tools.reason(source.path):
+            return reason
+        if self._suite.options.collect == "never":
+            return "left unbound, with gherkin_collect = never"
+        unread = [each for each in self._suite.project.unreadable(source.path) if each not in self.modules]
+        doubt = f" (unless {relative(unread[0], root)} binds them)" if unread else ""
+        where = (
+            ""
+            if self._suite.project.paths.in_test_paths(source.path)
+            else ", once testpaths holds their folder"
+        )
+        return f"left unbound{doubt}; gherkin_collect = always runs them{where}"
