@@ -49,7 +49,9 @@ def test_every_good_sample_binds(project):
     names = [f"features/{file.name}" for file in files]
     project.write("test_all.py", f"from pytest_bdd import scenarios\nscenarios(*{names})")
     reports = run_with_reports(project)
-    reports.result.assert_outcomes(passed=sum(len(expected(file, "pickles")) for file in files))
+    without_rows = 2  # They have empty Examples and need no values, so pytest-bdd runs them.
+    pickles = sum(len(expected(file, "pickles")) for file in files)
+    reports.result.assert_outcomes(passed=pickles + without_rows)
 
 
 @pytest.mark.parametrize("bound", [False, True])

@@ -174,7 +174,7 @@ def test_a_dead_worker_fails_its_scenario_and_the_rest_run(project, bound, args,
 @pytest.mark.parametrize(
     ("hook", "args", "words"),
     [
-        ("", ["-k", "absent"], "no tests were collected"),
+        ("", ["-k", "absent"], "matches none of 3 tests"),
         ("import warnings; warnings.warn('old')", ["--max-warnings=0"], "--max-warnings"),
         ("def pytest_sessionfinish(session): session.exitstatus = 1", [], "status 1"),
         ("def pytest_sessionfinish(): raise OSError('late')", [], "late"),

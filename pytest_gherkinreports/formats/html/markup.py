@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ...model.passed_over import by_reason, label, passed_over, tally
 from ...model.problems import count, why_incomplete
 from ...model.run import Run
 from ...model.wording import duration_text
@@ -18,6 +19,7 @@ from .vocabulary import FOR_SCRIPTS, change_word, status_word
 
 _HERE = Path(__file__).parent
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_MOST_PASSED_OVER = 1000  # for one reason
 _NO_TESTS_COLLECTED = 5  # pytest's exit status
 
 
@@ -46,6 +48,7 @@ def markup(run: Run, report: ReportData) -> str:
         ],
         classes=[(name, f"{number:,}") for name, number in summary.failure_classes.items()],
         changes=[(name, f"{number:,}", change_word(name)) for name, number in news_counts(run).items()],
+        passed_over=_passed_over(run),
         banners=_banners(run),
         cards=unscripted(run, report.causes),
         footer=" · ".join(filter(None, (where.runner, where.runtime, where.os, where.cpu, where.hostname))),
@@ -93,6 +96,18 @@ def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str,
         ("Build", build, address),
     ]
     return [fact for fact in facts if fact[1]]
+
+
+def _passed_over(run: Run) -> tuple[str, list[tuple[str, list[str]]]]:
+    """How much there is, and its names under each reason."""
+    entries = passed_over(run)
+    groups = []
+    for heading, members in by_reason(entries).items():
+        names = [label(each) for each in members[:_MOST_PASSED_OVER]]
+        if more := len(members) - len(names):
+            names.append(f"and {more:,} more, which the JSON and Markdown reports name")
+        groups.append((heading, names))
+    return tally(entries), groups
 
 
 def _banners(run: Run) -> list[tuple[str, str]]:
