@@ -20,6 +20,7 @@ from .model.merge import merge
 from .model.parts import gaps, require_all_parts
 from .model.run import Run
 from .model.wording import unique
+from .recording.masking.foreign import mask_by_place
 
 _PROGRAM = "gherkin-reports"
 _LONG_INPUT = 2_000_000  # bytes
@@ -96,6 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--reruns", action="store_true", help="a test in several inputs becomes attempts, in the order given")
     add("--all-parts", action="store_true", help="even a single input is red if it is one shard of several")
     add("--embed", choices=("auto", "all", "none"), help="which attachments the HTML page holds in itself")
+    add("--reveal", action="store_true", help="do not mask secrets in the streams of other runners")
     add("--otel", metavar="URL", help="send the run as a trace; with --otel= the OTEL_* variables say where")
     add("--version", action="version", version=f"{_PROGRAM} {version('pytest-gherkinreports')}")
     history.add_arguments(parser)
@@ -145,6 +147,11 @@ def _convert(options: argparse.Namespace, outputs: dict[Path, str], progress: _P
     saved: list[Saved] = []
     for path in options.inputs:
         saved.append(read(progress.lines(path), str(path)))
+        if saved[-1].foreign and options.reveal:
+            saved[-1].run.settings.masked = False
+        elif saved[-1].foreign:
+            progress.show(f"Masking {path.name}")
+            mask_by_place(saved[-1].run)
         if not saved[-1].complete:
             progress.say(f"warning: {path} ends before its run did; the report is marked as interrupted")
     runs = dict(zip(_labels(options.inputs), (each.run for each in saved), strict=True))
@@ -165,7 +172,8 @@ def _convert(options: argparse.Namespace, outputs: dict[Path, str], progress: _P
     if options.embed:
         run.settings = replace(run.settings, html_embed=options.embed)
     # A copy keeps what the model does not hold, such as the order in which parallel tests ended.
-    is_changed = is_merge or options.history or options.label or options.branch
+    is_masked_here = saved[0].foreign and not options.reveal
+    is_changed = is_merge or is_masked_here or options.history or options.label or options.branch
     is_whole = not is_changed and saved[0].complete and options.inputs[0].is_file()
     status = _write(run, outputs, options.inputs[0] if is_whole else None, progress)
     if options.otel is not None:

@@ -11,6 +11,7 @@ from msgspec import json
 
 from .gherkin import Feature, Scenario
 from .run import Run
+from .wording import MASK, alike_once_masked
 
 Values = tuple[tuple[str, str], ...]
 
@@ -26,12 +27,20 @@ class Identity(NamedTuple):
 
 def identities(run: Run) -> list[Identity]:
     """One for each of the run's tests. A scenario that two functions bind has the same one twice."""
-    twins = {uri: _twins(feature) for uri, feature in run.features.items()}
+    written = {uri: dict(_written(feature)) for uri, feature in run.features.items()}
+    twins = {uri: _twins(keys) for uri, keys in written.items()}
     found = []
     for test in run.tests:
         if scenario := test.scenario:
-            twin = twins.get(scenario.uri, {}).get(scenario.own_line, 0)
-            found.append(Identity(test.path, *scenario_key(scenario), test.variant, twin))
+            key, line = scenario_key(scenario), scenario.own_line
+            twin = twins.get(scenario.uri, {}).get(line, 0)
+            in_file = written.get(scenario.uri, {})
+            if in_file.get(line, key) != key and MASK in _flat(key):
+                # The secret became known after the file was saved, so the file still tells such twins apart.
+                fits = alike_once_masked(_flat(key)).fullmatch
+                twin = sum(1 for above, each in in_file.items() if above < line and fits(_flat(each)))
+            variant = f"{test.variant} {test.selector}" if MASK in test.variant else test.variant
+            found.append(Identity(test.path, *key, variant, twin))
         else:
             # Ids that differ only in a secret are alike once masked. Their selectors are not.
             found.append(Identity(test.path, "", test.node_id.partition("::")[2], (), test.selector))
@@ -60,11 +69,15 @@ def inputs_of(run: Run) -> tuple[str, ...]:
     return (hashlib.sha256(json.encode(facts)).hexdigest()[:16],)
 
 
-def _twins(feature: Feature) -> dict[int, int]:
+def _flat(key: tuple[str, str, Values]) -> str:
+    return "\0".join((*key[:2], *map("\0".join, key[2])))
+
+
+def _twins(keys: dict[int, tuple[str, str, Values]]) -> dict[int, int]:
     """By line. They are counted in the file, since a run may hold only the second of two."""
     seen: Counter[tuple[str, str, Values]] = Counter()
     twins = {}
-    for line, key in _written(feature):
+    for line, key in keys.items():
         if seen[key]:
             twins[line] = seen[key]
         seen[key] += 1

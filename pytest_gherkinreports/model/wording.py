@@ -14,6 +14,7 @@ _LONGEST_CELL = 200
 _EMPTY_CELL = '""'
 # A time below so many milliseconds has this unit, of so many milliseconds, and so many decimals.
 SHORT_TIMES = ((9.95, "ms", 1, 1), (999.5, "ms", 1, 0), (59_995, "s", 1000, 2))
+MASK = "***"  # what stands in a secret's place
 
 
 def without_colour(text: str) -> str:
@@ -56,6 +57,13 @@ def name_suffix(test: Test) -> str:
 
 def labelled_id(test: Test) -> str:
     return f"{test.node_id} ({test.label})" if test.label else test.node_id
+
+
+def alike_once_masked(masked: str) -> re.Pattern[str]:
+    """Matches every text that masking could have made this one of."""
+    first, *others = map(re.escape, masked.split(MASK))
+    inner = "".join(f"(?>.+?{part})" for part in others[:-1])  # The earliest place for each will do.
+    return re.compile(f"(?s){first}{inner}.+{others[-1]}" if others else first)
 
 
 def unique(names: Iterable[str]) -> Iterator[str]:

@@ -4,11 +4,14 @@ It counts the planted secrets that survive and the ordinary lines that change, a
 """
 
 import argparse
+import ast
 import os
 import random
 import sys
 import time
+import traceback
 from base64 import b64encode
+from importlib.util import find_spec
 from pathlib import Path
 
 from pytest_gherkinreports.model.evidence import Error
@@ -83,6 +86,15 @@ def leaks():
     print(f"{len(survivors)} of {len(planted)} secrets survive, in {len(names)} places", *survivors, sep="\n")
 
 
+def tracebacks():
+    """Each statement of some packages that handle secrets, as the frame of a traceback."""
+    for package in ("http", "urllib", "requests", "httpx"):
+        for file in sorted(Path(find_spec(package).origin).parent.rglob("*.py")):
+            nodes = ast.walk(ast.parse(file.read_bytes()))
+            lines = sorted({node.lineno for node in nodes if isinstance(node, ast.stmt)})
+            yield "".join(traceback.format_list([(str(file), line, "function", None) for line in lines]))
+
+
 def damage(corpora, show):
     """Each text is masked as a failure's message, where masking is at its strictest."""
     print("\n| Ordinary text | Texts | Lines | Lines changed |\n|---|--:|--:|--:|")
@@ -106,7 +118,7 @@ def main():
     arguments = parser.parse_args()
     os.environ.clear()
     os.environ.update(ordinary.CI_VARIABLES)
-    corpora = {"The test suite's": list(ordinary.TEXTS.values())}
+    corpora = {"The test suite's": list(ordinary.TEXTS.values()), "Tracebacks": list(tracebacks())}
     for folder in arguments.corpus:
         files = filter(Path.is_file, sorted(folder.rglob("*")))
         corpora[folder.name] = [file.read_text("utf-8", "replace") for file in files]

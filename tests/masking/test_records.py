@@ -1,12 +1,15 @@
 """Masking a whole part of the model keeps it consistent."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from typing import Literal, NamedTuple
 
 import msgspec
 import pytest
 from gherkin import Compiler, Parser
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import inspect
 
 from pytest_gherkinreports.model.documents import Document
 from pytest_gherkinreports.model.evidence import Change, Diff, Error, Exchange, Frame
@@ -151,3 +154,59 @@ def test_any_value_goes_and_the_rest_can_be_encoded(value, before, after):
     masked = masker.record(ran(Step("step", log=before + value + after)))
     assert value not in masked.last.steps[0].log or "*" in value
     assert msgspec.json.encode(masked)
+
+
+class Point(NamedTuple):
+    label: str
+
+
+class Later(msgspec.Struct, frozen=True):
+    """A kind of record that masking has never heard of."""
+
+    state: Literal["Tr0ub4dor"] | None
+    by_name: dict[str, list[Point]]
+    settings: tuple[tuple[str, str], ...] = ()
+    extra: dict[str, str] = {}
+
+
+def test_any_new_kind_of_record_is_masked(masker):
+    mask(["Tr0ub4dor", "c0rrect-horse"])
+    record = Later("Tr0ub4dor", {"Tr0ub4dor": [Point("a Tr0ub4dor")], "c0rrect-horse": []})
+    assert masker.record(record) == Later("Tr0ub4dor", {"***": [Point("a ***")], "*** #2": []})
+    assert masker.record(Later(None, {}, (("api key", "a"),))).settings == (("api key", "***"),)
+    assert masker.record(Later(None, {}, extra={"token": "a"})).extra == {"token": "***"}
+
+
+def fillings(kind, text, seen=()):
+    """Values of the type, each with the text in another of its strings."""
+    if isinstance(kind, inspect.StrType):
+        yield text
+    elif isinstance(kind, inspect.UnionType):
+        for each in kind.types:
+            yield from fillings(each, text, seen)
+    elif isinstance(kind, inspect.VarTupleType | inspect.ListType):
+        yield from ((each,) for each in fillings(kind.item_type, text, seen))
+    elif isinstance(kind, inspect.StructType) and seen.count(kind.cls) < 2:
+        required = {field.name: "" for field in kind.fields if field.required}
+        for field in kind.fields:
+            for value in fillings(field.type, text, (*seen, kind.cls)):
+                yield kind.cls(**required | {field.name: value})
+
+
+@pytest.mark.parametrize("text", ["token=a", "Tr0ub4dor"])
+def test_the_short_cut_sees_every_string_of_a_step(masker, text):
+    mask("Tr0ub4dor")
+    masker.text("")
+    steps = [step for step in fillings(inspect.type_info(Step), text) if "Attachment" not in repr(step)]
+    assert len(steps) > 50
+    assert [masker.record(step) for step in steps] == [masker._in_full(step) for step in steps]
+
+
+def test_threads_share_one_masker(masker):
+    def iterate(number):
+        given = mask(f"given-{number:04}")
+        return masker.text(f"{given} token=found-{number:04} found-{number:04} found-{number + 1:04}")
+
+    with ThreadPoolExecutor(8) as pool:
+        masked = list(pool.map(iterate, range(400)))
+    assert masked == [f"*** token=*** *** found-{number + 1:04}" for number in range(400)]

@@ -5,6 +5,7 @@ import html
 import json
 import pprint
 import urllib.parse
+from collections import UserString, deque
 
 import pytest
 from hypothesis import given, settings
@@ -171,6 +172,14 @@ def test_what_mask_takes(masker):
     )
 
 
+def test_mask_takes_any_collection(masker):
+    keys = {"first": "in-values", "second": "in-values-too"}
+    mask([keys.values(), {"third": "in-items"}.items(), deque(["in-a-deque"]), UserString("in-a-wrapper")])
+    assert list(mask(word for word in ["generated"])) == ["generated"]
+    masked = masker.text("first in-values third in-items in-a-deque in-a-wrapper generated")
+    assert masked == "first *** third *** *** *** ***"
+
+
 def test_a_very_short_value_is_masked_as_a_whole_word(masker):
     mask("an")
     assert masker.text("an ant, pin=an") == "*** ant, pin=***"
@@ -257,6 +266,21 @@ def test_secrets_within_a_variable_are_learnt(monkeypatch):
 
 def test_listed_names_are_fields_too():
     assert Masker(["pin"], reveal=False).text('{"pin": "12", "spin": "up"}') == '{"pin": "***", "spin": "up"}'
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Пароль=§", "ПАРОЛЬ: §", json.dumps({"пароль": "§"}), urllib.parse.quote("Пароль") + "=§", "Κωδικός=§"],
+)
+def test_a_listed_name_counts_in_any_script_and_case(text):
+    text = text.replace("\\u00a7", "§")
+    masker = Masker(["пароль", "ΚΩΔΙΚΌΣ"], reveal=False)
+    assert masker.text(text.replace("§", "swordfish")) == text.replace("§", "***")
+
+
+def test_a_listed_variable_is_secret_whatever_it_holds(monkeypatch):
+    monkeypatch.setenv("INTERNAL_URL", "https://intranet.test/a")
+    assert Masker(["internal_*"], reveal=False).text("at https://intranet.test/a") == "at ***"
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ class BadStream(Exception):
 class Saved(NamedTuple):
     run: Run
     complete: bool  # the stream reaches testRunFinished
+    foreign: bool  # another runner wrote it
 
 
 def message_lines(lines: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -70,7 +71,7 @@ def read(lines: Iterable[bytes], name: str) -> Saved:
         began = True
     if not began:
         raise BadStream(f"{name}:1: the file is empty")
-    return Saved(assembly.close(), assembly.finished)
+    return Saved(assembly.close(), assembly.finished, isinstance(assembly, ForeignAssembly))
 
 
 def _take(assembly: Assembly, envelope: Envelope) -> Assembly:

@@ -7,9 +7,11 @@ import threading
 from collections import UserString
 from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, Sequence
 from enum import Flag
+from functools import lru_cache
 from typing import TypeVar, cast
 
 from ...model.evidence import Error
+from ...model.wording import MASK
 from .escapes import layers
 from .names import SecretNames
 from .needles import Needles
@@ -17,12 +19,10 @@ from .operands import compared_secrets
 from .places import Places
 from .rewriting import Edit, Rewriter, Style
 from .screen import LONE_SURROGATE, Screen
-from .values import Span, is_distinctive, readings
+from .values import Span, is_distinctive, is_random, readings
 from .variables import Variables
 
 V = TypeVar("V")
-
-MASK = "***"
 
 _given: list[str] = []
 
@@ -93,10 +93,16 @@ class Masker:
 
     def _catch_up(self) -> None:
         if self._variables:
-            self._variables.teach(self._known)
+            self._variables.teach(self._learn)
             while self._taken < len(_given):
-                self._known.add(_given[self._taken])
+                self._learn(_given[self._taken])
                 self._taken += 1
+
+    def _learn(self, value: str) -> None:
+        self._known.add(value)
+        # How it stands in the name of the test that pytest-bdd makes of a scenario's title.
+        if is_random(in_a_name := re.sub(r"\W", "", value.replace(" ", "_")).lower()):
+            self._known.add(in_a_name)
 
 
 class _Secrets:
@@ -109,6 +115,7 @@ class _Secrets:
         self._compared = Needles()  # could be ordinary words, and are masked only in failures
         # By a hash, since a record's attachments need not fit in memory together.
         self._by_place: dict[int, list[Span]] = {}
+        self._layers = lru_cache(maxsize=1)(lambda text: list(layers(text)))
 
     def learn(self, text: str, style: Style, name: str) -> list[Edit]:
         if style != "key":
@@ -128,7 +135,7 @@ class _Secrets:
         key = hash((text, style, name))
         if key not in self._by_place:
             spans = self._by_place[key] = []
-            for layer, origin in layers(text):
+            for layer, origin in self._layers(text):
                 named = self._places.under(name, layer, 0, len(layer))
                 for start, end in (*named, *self._places.find(layer, is_code=style == "code")):
                     spans.append((origin(start), origin(end)))
@@ -140,7 +147,7 @@ class _Secrets:
         in_failure = style == "failure"
         kinds = (self._known, self._found, self._compared) if in_failure else (self._known, self._found)
         if searched := list(filter(None, kinds)):
-            for layer, origin in layers(text):
+            for layer, origin in self._layers(text):
                 for needles in searched:
                     for start, end in needles.find(layer, in_failure=in_failure):
                         yield origin(start), origin(end)

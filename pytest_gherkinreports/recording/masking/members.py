@@ -10,7 +10,7 @@ from .values import COOKIE_ATTRIBUTES, Span, is_distinctive, is_random
 
 _OPENING = re.compile(r"(?:(?:\w{1,80}+\.){0,9}[A-Z]\w{0,80}+|dict)\(|<\w{1,80}+\[|[(\[{]")
 _TOKEN = re.compile(
-    r"(?P<open>[(\[{])|[)\]}]|(?P<left>\n(?![-+\s)\]}]))|(?<!\w)(?P<argument>\w++)[=:]"
+    r"(?P<open>[(\[{])|[)\]}]|(?P<left>\n(?![-+\s)\]}])|\n *File )|(?<!\w)(?P<argument>\w++)[=:]"
     rf"|(?<!\w)b?{STRING}(?P<is_key>\s?:)?"
 )
 _BLOCK = re.compile(r"(?P<is_text>[|>][-+]?)?[ \t]*\r?\n")

@@ -20,6 +20,7 @@ from .places import Places
 
 LONE_SURROGATE = "[\ud800-\udfff]"
 _REMEMBERED = 1_000_000  # characters
+_LONG = 100_000  # To search so much twice costs more than the full pass.
 _JSON_VALUE = re.compile(rb'":(?<!"id":)(?<!"keyword":)(?<!"keywordType":)("(?:[^"\\]++|\\.)*+")')
 # A failure is searched for more than cues, and a file is read only once it has to be.
 _NEED_THE_FULL_PASS = frozenset({Attachment, Change, Diff, Error, Frame})
@@ -43,6 +44,8 @@ class Screen:
         texts -= self._clean
         together = "\0".join(texts)
         if not together.isascii() and re.search(LONE_SURROGATE, together):
+            return True
+        if len(together) > _LONG:
             return True
         has_cue = False
         for layer, _ in layers(together):

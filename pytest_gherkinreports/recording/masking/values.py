@@ -26,8 +26,8 @@ STOCK_WORDS = frozenset(
 
 _SCHEME = re.compile(SCHEME)
 _NO_VALUE = re.compile(
-    r"""\*+|\.{3}|[$#]?\{+ ?[\w.:\[\]'"()-]* ?\}+|\$[A-Z_]+|\$\d\d?|<[\w -]+>|%s|%\(\w+\)s|\?"""
-    r"|None|null|NULL|[Tt]rue|[Ff]alse|\s*"
+    r"""\*+|\.{3}|[$#]?\{+ ?[\w.:\[\]'"()-]* ?\}+|\$[A-Z_]+|\$\d\d?|<[\w -]+>|%\(\w+\)s|\?"""
+    r"|None|null|NULL|[Tt]rue|[Ff]alse|(?:%s|\{\w*\}|[:,\s])*+"
 )
 _PATH = re.compile(
     r"(?:[~.]{0,2}/[\w.][a-z_.-]*(?:/[\w./ @~-]*)?|[A-Za-z]:[\\/].*"

@@ -10,7 +10,6 @@ from typing import Any
 from weakref import WeakSet
 
 from .names import Marks
-from .needles import Needles
 from .places import Places
 from .values import LONG, STOCK_WORDS, is_distinctive, readings
 
@@ -39,12 +38,12 @@ class Variables:
         if isinstance(name, str | bytes) and isinstance(value, str | bytes) and name not in _PASSED_OVER:
             self._unread.add((os.fsdecode(name), os.fsdecode(value)))
 
-    def teach(self, known: Needles) -> None:
-        """Adds the secrets of the variables that were set since the last call."""
+    def teach(self, learn: Callable[[str], None]) -> None:
+        """Hands over the secrets of the variables that were set since the last call."""
         if self._unread:
             for variable in self._unread - self._seen:
                 for secret in self._secrets_in(*variable):
-                    known.add(secret)
+                    learn(secret)
                 self._seen.add(variable)
             self._unread -= self._seen
 

@@ -1,0 +1,21 @@
+"""Masks a run that another runner recorded."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+
+from ...model.run import Run
+from .masker import Masker
+
+
+def mask_by_place(run: Run) -> None:
+    """Record by record, as in a live run. Our variables say nothing about that run, so they do not count."""
+    masked = Masker([], reveal=False, by_place_only=True).record
+    for field in fields(run):
+        value = getattr(run, field.name)
+        if isinstance(value, dict):
+            value.update({key: masked(each) for key, each in value.items()})
+        elif isinstance(value, list):
+            value[:] = map(masked, value)
+        else:
+            setattr(run, field.name, masked(value))
