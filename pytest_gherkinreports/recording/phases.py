@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Protocol
 
 import pytest
@@ -49,6 +49,8 @@ class TestRecording(Recording):
         self._logged: set[str] = set()
         self.in_phase = False
         self.may_hold_unknown_secrets = False
+        # It gets the attempt and its masked copy, and may change the copy.
+        self.after_masking: Callable[[Attempt, Attempt], None] | None = None
         self._phase_ended = self.start
         self._uncounted_before_phase = 0
         self.scenario: Scenario | None = None

@@ -245,6 +245,8 @@ class Recorder:
         if recording.may_hold_unknown_secrets:
             test = without_evidence(test)
         safe = masked(self._masker, test)
+        if recording.after_masking and safe is not test:
+            recording.after_masking(test.last, safe.last)
         if self.tools.has_reports:
             selector = selector_of(item, was_masked=safe.node_id != item.nodeid)
             safe.selector = "" if selector == safe.node_id else selector

@@ -13,6 +13,7 @@ from .expressions import escaped, registry
 NUMBER = "int or float"
 ANY = "any type"
 LOOSE_TYPES = ("word", "")
+_MOST_SECRETS = 4  # With more, an expression could take very long to match.
 # Scripts from Thai on are mostly written without spaces, so a value may touch their letters.
 _LETTER = r"[^\W\u0e00-\U0010ffff]"
 
@@ -127,7 +128,8 @@ def secrets_in(text: str, masked: str) -> list[Hole]:
     if masked == text:
         return []
     changes = SequenceMatcher(None, text, masked, autojunk=False).get_opcodes()
-    return [Hole(start, end, ANY) for change, start, end, _, _ in changes if change in ("replace", "delete")]
+    holes = [Hole(start, end, ANY) for change, start, end, _, _ in changes if change in ("replace", "delete")]
+    return holes if len(holes) <= _MOST_SECRETS else [Hole(holes[0].start, holes[-1].end, ANY)]
 
 
 def overlaid(holes: Sequence[Hole], wider: Sequence[Hole]) -> list[Hole]:

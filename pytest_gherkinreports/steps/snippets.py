@@ -18,7 +18,7 @@ from .plan import Plan, kinds_of
 from .scopes import Scope
 from .words import of_expression, words_of
 
-_NAMES = {"int": "number", "float": "number", "string": "text", "": "value"}
+_NAMES = {"int": "number", "float": "number", "string": "text", "word": "value", "": "value"}
 _TAKEN_NAMES = ("datatable", "docstring", "pending")
 _SAMPLES = {"{int}": "1", ":d}": "1", "{float}": "1.5", ":f}": "1.5", "{string}": '"a"'}
 # The time to find that a text does not match grows with each of these.
@@ -40,9 +40,9 @@ class _Need:
 
 class Snippets:
     def __init__(self, plans: Iterable[Plan], masked: Callable[[str], str]) -> None:
-        self._masked = masked
         self._drafter = Drafter()
         self._needs: dict[str, _Need] = {}
+        self._late_needs: dict[str, _Need] = {}
         self._defined: dict[str, set[str | None]] = {}
         self._code: dict[str, str] = {}
         self._survey(plans)
@@ -58,16 +58,19 @@ class Snippets:
         self._choose(undefined, {})
 
     def code(self, kind: str | None, step: GherkinStep) -> str:
-        text = step.text
-        need = self._needs.get(text)
-        if need and _share_a_kind(need.kinds, {kind}) and self._masked(self._code[text]) == self._code[text]:
-            return self._code[text]
-        # A hook or call() has brought the step, or mask() has made a secret of a part of it.
-        need = _Need()
+        need = self._needs.get(step.text)
+        if need and _share_a_kind(need.kinds, {kind}):
+            return self._code[step.text]
+        # A hook or call() has brought the step.
+        need = self._late_needs[step.text] = _Need()
         need.add(kind, step)
-        holes = secrets_in(text, self._masked(text))
+        return self.spelt_out(step.text, step.text)
+
+    def spelt_out(self, text: str, masked: str) -> str:
+        """For a text that has had a snippet: one that holds nothing but what its masked form does."""
+        holes = secrets_in(text, masked)
         [(draft, _)] = self._drafter.drafts({text: holes})
-        return _code(draft, [need], [""] * len(holes))
+        return _code(draft, [self._late_needs.get(text) or self._needs[text]], [""] * len(holes))
 
     def _survey(self, plans: Iterable[Plan]) -> None:
         """Sorts the steps of whole feature files, also of scenarios that are not selected."""

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import pytest
 from pytest_bdd.exceptions import StepDefinitionNotFoundError
 
-from ..model.results import PICKED_NOTE, Step
+from ..model.results import PICKED_NOTE, Attempt, Step
 from ..recording.attempt import Recording
 from ..recording.failures.classes import mark_as_input
 from ..recording.outcomes import AmbiguousStepError
 from ..recording.phases import PLANNED, TestRecording, running_test
-from ..recording.salvage import masked_text
+from ..recording.salvage import WITHHELD, masked_text
 from .plan import Kinds, Plan
 from .scopes import Found
 
@@ -72,14 +72,26 @@ def _undefined(plan: Plan, step: Step, kind: str | None) -> StepDefinitionNotFou
     """Gives the step its snippet."""
     assert step.gherkin is not None
     text = step.gherkin.text
-    snippets, reasons = _advisers(running_test())
-    step.snippet = snippets.code(kind, step.gherkin)
     # The first line is the one that pytest-bdd writes.
-    first = (
+    lines = [
         f'Step definition is not found: {(kind or "step").capitalize()} "{text}". Line {step.gherkin.line} '
         f'in scenario "{plan.pickle.scenario.name}" in the feature "{plan.feature.uri}"'
-    )
-    return StepDefinitionNotFoundError("\n".join([first, *reasons.of(plan.scope, kind, text)]))
+    ]
+    recording = running_test()
+    with recording.own_work(step, "The advice", may_be_long=_ADVISERS not in recording.item.session.stash):
+        snippets, reasons = _advisers(recording)
+        lines += reasons.of(plan.scope, kind, text)
+        step.snippet = snippets.code(kind, step.gherkin)
+        recording.after_masking = partial(_mend_snippets, snippets)
+    return StepDefinitionNotFoundError("\n".join(lines))
+
+
+def _mend_snippets(snippets: Snippets, attempt: Attempt, masked: Attempt) -> None:
+    """Masking knows secrets that only running the test has shown, and a snippet with *** cannot match."""
+    steps = [[step for top in each.steps for step in top.walk()] for each in (attempt, masked)]
+    for step, safe in zip(*steps, strict=False):
+        if step.gherkin and safe.gherkin and safe.snippet not in (step.snippet, WITHHELD):
+            safe.snippet = snippets.spelt_out(step.gherkin.text, safe.gherkin.text)
 
 
 def _advisers(recording: TestRecording) -> tuple[Snippets, Reasons]:

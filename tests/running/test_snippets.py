@@ -101,13 +101,15 @@ def test_a_snippet_matches_a_text_with_a_secret_and_does_not_hold_it(project, mo
         "When I say open sesame now twice",
         'When I type "open sesame now" 3 times',
         "Given a late secret\nWhen I whisper mellon-friend",
+        "When I send api_key=k3y-0f-th3-d00r\nThen the log hides k3y-0f-th3-d00r",
+        "When I run mysql --password={DB_PASSWORD} (no secret)",
     ]
     project.feature(feature(*scenarios))
     code = printed(project.run())
-    assert not re.search(r"expired|unheard|swordfish|sesame|mellon|\*\*\*", code)
+    assert not re.search(r"expired|unheard|swordfish|sesame|mellon|k3y|\*\*\*", code)
     assert r'@when(r"I open \/reset?token={word}")' in code
     paste(project, existing, code)
-    project.run().assert_outcomes(passed=6)
+    project.run().assert_outcomes(passed=8)
 
 
 WORDS = ["I", "pay", "pay", "to", "the", "über", "個"]
