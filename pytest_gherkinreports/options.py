@@ -38,6 +38,20 @@ CHOICES = {
     "markdown_detail": (("failed", "all"), "which tests the Markdown report gives in full"),
 }
 _LABEL = "the environment of this run, such as staging: shown in reports, and kept apart in merges"
+# These have no ini keys, but for the thresholds, so that nobody starts a load by accident.
+LOAD_OPTIONS = {
+    "load": ("DURATION", "repeat the selected scenarios for that long, such as 60s or 5m"),
+    "rate": ("N/s", "start iterations on a fixed schedule, whatever the service does; also N/m and N/h"),
+    "users": ("N", "alone, N users that repeat scenarios; with a rate, the most iterations at once"),
+    "ramp": ("DURATION", "rise to the rate, or to the users, over the first part of the load"),
+    "threshold": ("LIMIT", "fail unless [NAME: ]METRIC<VALUE holds, such as 'p95<300ms'; repeatable"),
+}
+_LOAD_LIMITS = {
+    "late": ("10ms", "how long after its due time a start is late"),
+    "missed": ("5s", "how long after its due time a start is given up"),
+    "grace": ("", "how long iterations may run on after a load; by default 10s and twice the first run"),
+    "first_run": ("30s", "the time limit of the run that each scenario has before a load"),
+}
 _LISTING_OPTIONS = (
     "cacheshow",
     "collectonly",
@@ -91,12 +105,23 @@ def add_options(parser: pytest.Parser) -> None:
     group.addoption(
         STILL_FAILING, metavar="WHY", help="exit 1 whatever the tests do: a rerun file may hold it"
     )
+    _add_load_options(parser)
     for name, (values, text) in CHOICES.items():
         parser.addini(key_of(name), f"{text}: {', '.join(values)}", default=values[0])
     parser.addini("gherkin_steps", "further step modules: files, folders or module names", type="args")
     parser.addini("gherkin_encoding", "the encoding of feature files", default="utf-8")
     parser.addini("gherkin_attachment_limit", "the largest attachment that is kept", default="4 MiB")
     parser.addini("gherkin_mask", "further environment variables whose values are secret", type="args")
+
+
+def _add_load_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("gherkinreports-load", "Gherkin scenarios as a load test")
+    for name, (metavar, text) in LOAD_OPTIONS.items():
+        action = "append" if name == "threshold" else "store"
+        group.addoption(f"--gherkin-{name}", metavar=metavar, action=action, help=text)
+    parser.addini("gherkin_threshold", "the thresholds of a load run, one a line", type="linelist")
+    for name, (default, text) in _LOAD_LIMITS.items():
+        parser.addini(f"gherkin_load_{name}", text, default=default)
 
 
 class Options(NamedTuple):

@@ -10,6 +10,7 @@ import pytest
 
 from .clock import now
 from .internals.last_failed import has_failed_scenarios
+from .options import LOAD_OPTIONS, key_of
 from .parsing.selectors import is_feature_file, split_selector
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from .options import Options
     from .recording.masking.masker import Masker
     from .recording.recorder import Recorder
+    from .recording.transport import Outlet
     from .reporting.gatherer import Gatherer
     from .reporting.targets import Targets
 
@@ -63,6 +65,18 @@ class Wiring:
             from .steps.tracing import StepTracing
 
             self._register(StepTracing())
+        if any(getattr(option, key_of(name)) is not None for name in LOAD_OPTIONS):
+            self._register_load()
+
+    def _register_load(self) -> None:
+        from .load.generator import LoadGenerator
+        from .load.settings import read_settings
+        from .load.workers import Controller
+
+        settings = read_settings(self.config)
+        self._register(LoadGenerator(self.config, settings, self.options.evidence, self))
+        if not self._from_controller:
+            self._register(Controller(lambda: self.gatherer.catch_up()))
 
     def start(self, session: pytest.Session) -> None:
         self.session = session
@@ -102,12 +116,16 @@ class Wiring:
         return self._register(Suite(self.config, self.options))
 
     @cached_property
-    def recorder(self) -> Recorder:
-        from .recording.recorder import Recorder
+    def outlet(self) -> Outlet:
         from .recording.transport import ChannelOutlet
 
-        outlet = ChannelOutlet(self._from_controller["channel"]) if self._from_controller else self.gatherer
-        recorder = Recorder(self.config, self.options, self.masker, outlet, self.has_reports)
+        return ChannelOutlet(self._from_controller["channel"]) if self._from_controller else self.gatherer
+
+    @cached_property
+    def recorder(self) -> Recorder:
+        from .recording.recorder import Recorder
+
+        recorder = Recorder(self.config, self.options, self.masker, self.outlet, self.has_reports)
         if not self._from_controller:
             self.gatherer.on_termination = recorder.interrupt
         self._register(recorder.describer)
@@ -124,6 +142,10 @@ class Wiring:
             from .reporting.pretty import Pretty
 
             gatherer.on_attempt = self._register(Pretty(self.config, gatherer.run)).show
+        if self.config.option.gherkin_load:
+            from .reporting.load import LoadConsole
+
+            gatherer.on_load = self._register(LoadConsole(self.config, gatherer)).show_progress
         return self._register(gatherer)
 
     def _register(self, plugin: Plugin) -> Plugin:

@@ -14,6 +14,8 @@ def pytest_addoption(parser):
 def pytest_ignore_collect(collection_path, config):
     if collection_path.name == "failures" and not config.getoption("--show-failures"):
         return True
+    if collection_path.name == "load" and not config.getoption("--gherkin-load"):
+        return True
     return None
 
 

@@ -118,6 +118,11 @@ class _Copy:
     def addfinalizer(self, finalizer: Callable[[], object]) -> None:
         self.finalizers.append(finalizer)
 
+    def runtest(self: Any) -> None:
+        """Without pytest_pyfunc_call, whose implementations expect one test at a time."""
+        __tracebackhide__ = True
+        self.obj(**{name: self.funcargs[name] for name in self._fixtureinfo.argnames})
+
 
 class Fixtures:
     """Takes over the fixtures of a session whose tests have yet to run."""
@@ -182,7 +187,8 @@ class Repeatable:
         definitions = _Definitions(partial(self._definitions, first=True))
         for name in self._known:  # Plugins look them up by index too.
             definitions.get(name)
-        self._give(item, definitions)
+        item._fixtureinfo = dataclasses.replace(item._fixtureinfo, name2fixturedefs=definitions)
+        item._initrequest()
 
     def in_use(self) -> Iterator[tuple[Definition, bool, object]]:
         """While the test itself runs: each fixture that it has got, whether that is shared, and its value."""
@@ -214,7 +220,8 @@ class Repeatable:
         if isinstance(item.parent, pytest.Class):  # Each gets an instance of its own.
             vars(copy).pop("_obj", None)
             vars(copy).pop("_instance", None)
-        self._give(copy, _Definitions(self._definitions))
+        copy._initrequest()
+        copy._request._arg2fixturedefs = _Definitions(self._definitions)  # type: ignore[misc]
         hand_over_request(copy)
         return copy
 
@@ -230,10 +237,6 @@ class Repeatable:
     def _registered(self, name: str) -> Sequence[Definition]:
         item = self.item
         return self._known.get(name) or item.session._fixturemanager.getfixturedefs(name, item) or ()
-
-    def _give(self, item: pytest.Function, definitions: _Definitions) -> None:
-        item._fixtureinfo = dataclasses.replace(item._fixtureinfo, name2fixturedefs=definitions)
-        item._initrequest()
 
     def _definitions(self, name: str, first: bool = False) -> list[Definition]:
         if name not in self._templates:

@@ -12,7 +12,8 @@ from ..clock import now
 from ..internals.iterations import Repeatable
 from ..model.gherkin import Data
 from ..model.wording import duration_text
-from ..recording.phases import running_test
+from ..recording.phases import PLANNED, running_test
+from ..steps.plan import Plan
 from .loop import FromThread, SharedLoop
 from .sharing import objection_to
 from .signals import interrupting
@@ -77,7 +78,8 @@ class FirstRuns:
     def pytest_runtest_teardown(self, item: pytest.Item) -> Generator[None]:
         in_use, result = list(self._tests[item].in_use()), self.results[-1]
         result.shared_fixtures = tuple(definition.argname for definition, shared, _ in in_use if shared)
-        result.objection = next(filter(None, (objection_to(*each) for each in in_use)), "")
+        of_steps = plan.fixture_names() if isinstance(plan := item.stash[PLANNED], Plan) else ()
+        result.objection = next(filter(None, (objection_to(*each, of_steps) for each in in_use)), "")
         with self.time_limit():
             return (yield)
 

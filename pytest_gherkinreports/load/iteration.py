@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
 import pytest
@@ -29,16 +30,22 @@ class Abandoned(BaseException):
 class Iteration(TestRecording):
     item: Any
 
-    def __init__(self, tools: Tools, member: Member, due: int | None, loop: EventLoop) -> None:
+    def __init__(
+        self, tools: Tools, member: Member, due: int | None, bridge: Callable[[], EventLoop]
+    ) -> None:
         began = now()
         super().__init__(tools, member.test.copy())
         self.start = self.phases["setup"].start = self.end = began
         self.name = member.name
         self.due = due
-        self.loop = loop
+        self._bridge = bridge
         self.open_requests: dict[object, Callable[[], None]] = {}  # each with what counts it as it stands
         self.raised: BaseException | None = None
         self._abandoned = False
+
+    @cached_property
+    def loop(self) -> EventLoop:
+        return self._bridge()
 
     def begin(self, step: Step) -> None:
         if self._abandoned and step.kind == "step":
@@ -60,7 +67,8 @@ class Iteration(TestRecording):
         finally:
             self.end = self.now()
             leave(self)
-            self.loop.close()
+            if "loop" in vars(self):
+                self.loop.close()
             release(item)
 
     def _passes(self, name: str, action: Callable[[], object]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +32,17 @@ _BY_MODULE = {
 _OF_DJANGO = {"settings": _PATCHES, "_django_db_helper": "wraps the process's database access in one test"}
 
 
-def objection_to(definition: pytest.FixtureDef[Any], shared: bool, value: object) -> str:
-    """Why users that run at once cannot have this fixture. Empty if they can."""
+def objection_to(
+    definition: pytest.FixtureDef[Any], shared: bool, value: object, of_steps: Container[str]
+) -> str:
+    """Why users that run at once cannot have this fixture, after a run that used it. Empty if they can."""
     module, name = getattr(definition.func, "__module__", None) or "", definition.argname
     if type(value).__module__.startswith("playwright.sync_api"):
         why = "belongs to the thread that started Playwright"
     elif shared:
         why = ""
+    elif isinstance(value, pytest.MonkeyPatch) and name not in of_steps and not any(vars(value).values()):
+        why = ""  # pytest-django asks for it in every test, and seldom patches anything.
     elif module.startswith("pytest_django"):
         why, name = _OF_DJANGO.get(name, ""), name.replace("_django_db_helper", "db")
     else:

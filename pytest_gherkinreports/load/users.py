@@ -6,6 +6,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from ..clock import now
@@ -48,6 +49,7 @@ class Users:
         self._setup, self._share, self._kind = setup, share, kind
         self._members, self._tools, self._meter, self._loop = members, tools, meter, loop
         self._on_exit = on_exit
+        self._bridge: Callable[[], EventLoop] = FromTask if kind == "tasks" else partial(FromThread, loop)
         shape = setup.shape
         self._end = setup.start + shape.duration
         self._most = len(share.of(shape.users)) if shape.users else DEFAULT_USERS[kind]
@@ -127,7 +129,7 @@ class Users:
             self._sleep_until(joins)
             while turn := self._take():
                 self._sleep_until(turn.due or 0)
-                if iteration := self._begin(turn, FromThread(self._loop)):
+                if iteration := self._begin(turn):
                     iteration.run()
                     self._finish(iteration)
         except Exception as error:  # such as too many threads
@@ -142,7 +144,7 @@ class Users:
             await _pause_until(joins)
             while turn := self._take():
                 await _pause_until(turn.due or 0)
-                if iteration := self._begin(turn, FromTask()):
+                if iteration := self._begin(turn):
                     await as_task(iteration.run)
                     self._finish(iteration)
         except Exception as error:
@@ -164,11 +166,11 @@ class Users:
                 self._waiting.add(turn)
             return turn
 
-    def _begin(self, turn: _Turn, loop: EventLoop) -> Iteration | None:
+    def _begin(self, turn: _Turn) -> Iteration | None:
         setup, name = self._setup, turn.member.name
         if turn.due and self._count < self._most and self._count - len(self.running) <= _SPARE:
             self._add(0)
-        iteration = Iteration(self._tools, turn.member, turn.due, loop)
+        iteration = Iteration(self._tools, turn.member, turn.due, self._bridge)
         due = turn.due or iteration.start
         delay = iteration.start - due
         with self._lock:

@@ -11,7 +11,7 @@ from .thresholds import Judgement
 from .wording import cut_line
 
 PERCENTILES = (50, 90, 95, 99)
-_LEAST_NAME_WIDTH = 24
+_LEAST_NAME_WIDTH = 40
 _COUNTED = {"failed": "failed", "late": "started late", "missed": "missed"}
 
 
@@ -55,7 +55,8 @@ def shape_text(load: Load) -> str:
 
 
 def starts_text(starts: Starts) -> str:
-    return f"{starts.due:,} due: {starts.on_time:,} on time, {starts.late:,} late, {starts.missed:,} missed"
+    counts = {"due": starts.due, "on time": starts.on_time, "late": starts.late, "missed": starts.missed}
+    return "Starts: " + ", ".join(f"{number:,} {what}" for what, number in counts.items())
 
 
 def value_text(judgement: Judgement) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable
 
@@ -12,6 +13,7 @@ from ..internals.output import stop_capturing
 from ..model.bodies import Body, Spool
 from ..model.evidence import Error
 from ..model.gherkin import Feature, Pickle
+from ..model.load import Load, Measured, Setup
 from ..model.results import Test
 from ..model.run import Environment, Glue, Product, Run, RunHook, Settings
 from ..options import Options
@@ -41,8 +43,10 @@ class Gatherer:
         self.run = Run.begin(self._environment(), self._settings(options), start)
         self.remarks: list[Remark] = []
         self.on_attempt: Callable[[Test], None] | None = None
+        self.on_load: Callable[[Load], None] = lambda load: None
         self.on_termination: Callable[[BaseException], None] | None = None
         self._spool = Spool()
+        self._lock = threading.RLock()  # A load is reported from other threads.
         self._inbox: deque[Record] = deque()
         self.workers = Workers(self._spool, self._inbox, self.catch_up, masker)
         self._collections: set[str] = set()
@@ -73,7 +77,7 @@ class Gatherer:
 
     def catch_up(self) -> None:
         """Takes in what has arrived. A worker's records come ahead of the pytest events that follow them."""
-        with self._termination:
+        with self._lock, self._termination:
             while self._inbox and not self._ended:
                 self._take(self._inbox.popleft())
 
@@ -93,6 +97,14 @@ class Gatherer:
             case RunHook():
                 run.run_hooks.append(record)
                 stream(lambda writer: writer.run_hook(record))
+            case Setup() if run.load is None:  # Every worker sends one.
+                run.load = Load(record)
+                stream(lambda writer: writer.load(record))
+                self.on_load(run.load)
+            case Measured() if run.load:
+                run.load.add(record)
+                stream(lambda writer: writer.load(record))
+                self.on_load(run.load)
             case Pickle():
                 stream(lambda writer: writer.unrun(record))
             case Remark() if record not in self.remarks:

@@ -32,21 +32,21 @@ class LoadConsole:
     def __init__(self, config: pytest.Config, gatherer: Gatherer) -> None:
         self._config = config
         self._gatherer = gatherer
-        self._announced = self._line_is_open = False
+        self._announced = False
 
     def show_progress(self, load: Load) -> None:
         terminal = self._config.pluginmanager.get_plugin("terminalreporter")
         if not terminal or not load.shape.mix:
             return
+        # The line is left open, for pytest to end with its "[100%]".
         with suppress(OSError, ValueError):  # The console may be gone, as after `pytest | head`.
             if not self._announced:
                 self._announced = True
                 terminal.ensure_newline()
-                terminal.write(f"\nload: {shape_text(load)}\n", bold=True)
+                terminal.write(f"load: {shape_text(load)}" + "\n" * bool(terminal.isatty), bold=True)
             elif terminal.isatty:
-                width = self._config.get_terminal_writer().fullwidth
-                terminal.rewrite(_progress(load)[: width - 1], erase=True)
-                self._line_is_open = True
+                room = self._config.get_terminal_writer().fullwidth - len(" [100%] ")
+                terminal.rewrite(f"{_progress(load):<{room}.{room}}")
             terminal.flush()
 
     @pytest.hookimpl(tryfirst=True)
@@ -55,13 +55,14 @@ class LoadConsole:
         load = self._gatherer.run.load
         if load and session.exitstatus == pytest.ExitCode.OK and load_problems(load):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if self._line_is_open:
-            self._config.get_terminal_writer().line()
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if not (load := self._gatherer.run.load):
             return
+        # Or pytest's last line would be a green "2 passed".
+        if problems := load_problems(load):
+            terminalreporter.stats[f"load failure{'s' * (len(problems) > 1)}"] = list(problems)
         width = self._config.get_terminal_writer().fullwidth
         sections = [(f"load: {shape_text(load)}", [*_figures(load, width), *_verdicts(load)])]
         if not terminalreporter.no_summary:
@@ -111,7 +112,7 @@ def _indented(text: str) -> Iterator[Line]:
 def _figures(load: Load, width: int) -> Iterator[Line]:
     yield from ((line, {"bold": is_header}) for line, is_header in aligned(latency_tables(load), width))
     if load.shape.rate and load.shape.mix:
-        yield f"starts: {starts_text(load.iterations.starts)}", {}
+        yield starts_text(load.iterations.starts), {}
     yield from ((note, {"yellow": True}) for note in notes_on(load))
 
 

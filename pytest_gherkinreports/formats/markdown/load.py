@@ -32,7 +32,7 @@ def load_blocks(load: Load, heading: str) -> Iterator[str]:
     yield from (f"> {note}" for note in notes_on(load))
     yield from map(_table, latency_tables(load))
     if load.shape.rate:
-        yield f"Starts: {starts_text(load.iterations.starts)}."
+        yield starts_text(load.iterations.starts)
     for number, cause in enumerate(load_causes(load)):
         yield f"{count(cause.count, 'iteration')} failed: {code(cause.failure_class)} {code(cause.headline)}"
         if number < _CAUSES_IN_FULL:

@@ -1,0 +1,19 @@
+Feature: A busy day
+  Most visitors only look. Each iteration is one visitor, and all of them share one shop.
+
+  @weight=4
+  Scenario Outline: Search
+    When I search for "<words>"
+    Then I find <count> books
+
+    Examples:
+      | words   | count |
+      | peace   | 1     |
+      | m       | 2     |
+      | Ulysses | 0     |
+
+  Scenario: Buy a book
+    Given a new customer is signed in
+    When I search for "emma"
+    And I order 1 copy of "Emma"
+    Then the total is €13.00

@@ -1,0 +1,90 @@
+"""A load in each report."""
+
+import json
+import shutil
+
+import jsonschema
+from opentelemetry.context import Context
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from pytest_gherkinreports.cli import main
+from pytest_gherkinreports.formats.otel.spans import record_run
+from tests.formats.checks import read_markdown
+from tests.html import schema
+from tests.support.needs import ROOT
+from tests.support.reports import FOUR_REPORTS, read_reports
+
+BROKEN = "The threshold max<0.001ms was broken: scheduled max was "
+OTHERS = ("--gherkin-markdown=out/r.md", "--gherkin-ctrf=out/r.ctrf.json", "--gherkin-json=r.json")
+
+
+def test_a_broken_threshold_fails_every_report_and_each_is_rebuilt(loaded, service, monkeypatch):
+    project = loaded.project
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(project.path / "summary.md"))
+    service.behaviour = lambda path, number: 500 if number == 3 else 200
+    loaded.scenario("When I fetch /a|b")
+    options = "+load=1500ms +rate=10/s +threshold=max<0.001ms +threshold=failed<10% +github"
+    loaded.run(options, *FOUR_REPORTS, *OTHERS, status=1)
+
+    reports = read_reports(project, red=True)
+    assert reports.junit_result("Threshold max<0.001ms") != "passed"
+    assert BROKEN in reports.messages[-1]["testRunFinished"]["message"]
+    assert json.loads(project.read("out/r.ctrf.json"))["results"]["summary"]["failed"] == 1
+    jsonschema.validate(loaded.report, json.loads(schema.generated()))
+    read_markdown(project.path / "out/r.md")
+    for text in (project.read("out/r.md"), project.read("summary.md")):
+        assert "| `max<0.001ms` | **broken** |" in text
+        assert "| `failed<10%` | held | `6.67% failed in Browse` |" in text
+        assert "| `GET /a\\|b` | 15 |" in text
+        assert "1 iteration failed: `unclassified`" in text
+    assert f"::error title=Threshold max<0.001ms::{BROKEN}" in loaded.output
+
+    formats = {"r.json": "json", "out/r.json": "cucumber-json", "out/r.ctrf.json": "ctrf"}
+    for path, name in (
+        formats | {"out/r.md": "markdown", "out/r.html": "html", "out/r.xml": "junit"}
+    ).items():
+        live = project.read(path)
+        (project.path / path).unlink()
+        main(["out/r.ndjson", "-o", path, f"--format={name}"])
+        assert project.read(path) == live, name
+
+    exporter, provider = InMemorySpanExporter(), TracerProvider()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    record_run(provider.get_tracer("test"), reports.run, Context())
+    (endpoint,) = (span for span in exporter.get_finished_spans() if span.name.startswith("GET "))
+    (load,) = (span for span in exporter.get_finished_spans() if span.name == "load")
+    assert (endpoint.attributes["gherkin.load.count"], endpoint.attributes["gherkin.load.failed"]) == (15, 1)
+    assert endpoint.parent.span_id == load.context.span_id
+    assert load.status.description.startswith(BROKEN)
+
+
+def test_generators_runs_merge_and_are_judged_again(loaded, service):
+    service.behaviour = lambda path, number: 500 if number in (2, 12) else 200
+    maxima = []
+    for name in ("a", "b"):
+        loaded.run(
+            "+load=500ms +rate=10/s +threshold=failed<2"
+            if name == "a"
+            else "+load=1s +rate=10/s +threshold=failed<2"
+        )
+        maxima.append(loaded.row("Browse")["latencyMs"]["max"])
+        shutil.copy("r.ndjson", f"{name}.ndjson")
+    main(["a.ndjson", "b.ndjson", "-o", "merged.json", "-o", "merged.ndjson"])
+    main(["merged.ndjson", "-o", "again.json"])
+
+    report = json.loads(loaded.project.read("merged.json"))
+    total = report["load"]["iterations"]
+    assert (total["count"], total["failed"], total["latencyMs"]["max"]) == (15, 2, max(maxima))
+    assert [(each["count"], len(each["samples"])) for each in report["load"]["failures"]] == [(2, 2)]
+    assert (report["summary"]["verdict"], report["summary"]["exitStatus"]) == ("failed", 1)
+    assert loaded.project.read("again.json") == loaded.project.read("merged.json")
+
+
+def test_the_example_takes_load(loaded):
+    shutil.copytree(ROOT / "docs" / "example", loaded.project.path / "example")
+    loaded.run("example/load +load=1s +rate=20/s +threshold=p95<1m")
+
+    assert loaded.counts("scenario") == {"Search": 16, "Buy a book": 4}
+    assert loaded.counts("endpoint") == {"GET /books": 20, "POST /orders": 4, "POST /sessions": 4}
