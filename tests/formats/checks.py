@@ -104,7 +104,7 @@ def read_markdown(path):
     keys = [ranges[row.split()[1]] for row in rows]
     assert keys == [key for key in parts if key[0] in ("problem", "load", "test", "hook")]
     others = parts.get(("others", "others"), "").count("\n- ")
-    hooks = sum(kind == "hook" for kind, _ in keys)
+    hooks = sum(kind in ("hook", "load") for kind, _ in keys)
     assert len(rows) - hooks + others == int(front["tests"]) + int(front["problems"])
     return Markdown(front, [(row, parts[key]) for row, key in zip(rows, keys, strict=True)], parts)
 
