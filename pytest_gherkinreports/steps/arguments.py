@@ -7,6 +7,7 @@ from pytest_bdd.exceptions import StepImplementationError
 
 from ..internals.bdd import RESERVED_ARGUMENTS
 from ..internals.bdd import Step as BddStep
+from ..internals.mocks import is_patched_too_late
 from ..model.gherkin import GherkinStep
 from ..recording.failures.classes import mark_as_input
 from .scopes import Found
@@ -35,9 +36,14 @@ def step_arguments(
         elif gherkin.doc_string is not None:
             named["docstring"] = gherkin.doc_string.content
     by_position = function.leading[: len(positional)]
-    for name in function.required:
-        if name not in named and name not in by_position:
-            named[name] = request.getfixturevalue(name)
+    try:
+        for name in function.required:
+            if name not in named and name not in by_position:
+                named[name] = request.getfixturevalue(name)
+    except pytest.FixtureLookupError as error:
+        if is_patched_too_late(function.target):
+            error.add_note("@mock.patch has no effect above the step's decorator: put it below.")
+        raise
     return positional, named
 
 

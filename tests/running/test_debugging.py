@@ -76,11 +76,16 @@ def test_mock_patch_works_as_on_a_test(project, bound):
         @mock.patch("os.getcwd")
         def yields(getcwd):
             yield
+
+        @mock.patch("os.getcwd")
+        @given("it is above")
+        def above(getcwd): ...
     """
-    write(project, bound, steps, "Scenario: A\n* I am 2 deep in home\n* I am amy!\nScenario: B\n* it yields")
+    scenarios = ["* I am 2 deep in home\n* I am amy!", "* it yields", "* it is above"]
+    write(project, bound, steps, "".join(f"Scenario: S{n}\n{each}\n" for n, each in enumerate(scenarios)))
     result = project.run()
-    result.assert_outcomes(passed=1, failed=1)
-    result.stdout.fnmatch_lines(["*yields*`with mock.patch*"])
+    result.assert_outcomes(passed=1, failed=2)
+    result.stdout.fnmatch_lines(["*yields*`with mock.patch*", "E*put it below."])
 
 
 def test_a_fixture_that_is_out_of_sight_is_pointed_out(project, bound):
