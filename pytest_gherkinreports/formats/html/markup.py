@@ -14,6 +14,7 @@ from ...model.wording import duration_text
 from ..history import news_counts
 from ..json_report.shapes import EnvironmentData, ReportData, SummaryData
 from .linking import linked
+from .load import load_totals
 from .unscripted import unscripted
 from .vocabulary import FOR_SCRIPTS, change_word, status_word
 
@@ -77,6 +78,8 @@ def _verdict(summary: SummaryData) -> str:
 
 def _totals(report: ReportData) -> str:
     failed, tests = report.summary.counts["failed"], count(report.summary.total, "test")
+    if (load := report.load) and not failed:
+        return load_totals(load)
     if not failed:
         return tests if report.tests else ""
     causes = sum(bool(cause.failure_class) for cause in report.causes)

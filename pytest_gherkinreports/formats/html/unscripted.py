@@ -10,6 +10,7 @@ from ...model.run import Run
 from ...model.wording import cut, error_text, full_name
 from ..common import attempt_trace
 from ..json_report.shapes import CauseData
+from .load import load_cards
 from .vocabulary import change_word, status_word
 
 _MOST_TRACES = 200
@@ -27,6 +28,7 @@ def unscripted(run: Run, causes: Sequence[CauseData]) -> Iterator[Card]:
         if problem.error or not run.ending.stopped:  # Otherwise the banner has said it all.
             trace = cut(error_text(problem.error), _LONGEST_TRACE) if problem.error else ""
             yield problem.name, [(problem.message, "", trace)]
+    yield from load_cards(run.load) if run.load else ()
     yield from _failures(run.tests, causes)
     if others := [test for test in run.tests if not test.red]:
         shown = others[:_MOST_OTHERS]

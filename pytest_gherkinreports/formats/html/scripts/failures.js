@@ -13,7 +13,7 @@ import { count } from "./wording.js";
 
 const TESTS_SHOWN_PER_CAUSE = 5;
 
-export function problemsSection() {
+export function problemsSection(isWanted = () => true) {
   // The banner has said why the run stopped; a card is for an error that goes with it.
   const problems = report.problems.filter((problem) => problem.error || problem.name !== "Run interrupted");
   const card = ({ name, message, error, step }) =>
@@ -22,7 +22,7 @@ export function problemsSection() {
       h("header", h("span.class", "run"), h("h2", name)),
       h("div.content", step ? stepList([step], {}) : [description(message), error && errorView(error)]),
     );
-  return problems.map(card);
+  return problems.filter(isWanted).map(card);
 }
 
 export function failuresSection(tests, expand) {

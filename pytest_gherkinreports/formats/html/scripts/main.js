@@ -30,6 +30,8 @@ async function start() {
     // The first block holds the failures that are shown open.
     const first = report.tests.find((test) => test.slot === 0);
     if (first?.cause) await detailsOf(first);
+    // A load is what its run was for, unless a scenario failed before it could take any.
+    if (report.load && !location.hash && !report.causes.length) history.replaceState(null, "", "#view=load");
     makeCountsFilters();
     if (first) {
       fill(app, toolbar(), h("div.columns", contents(), stage));

@@ -1,5 +1,6 @@
 // The views, in the order of their tabs.
 
+import { loadView } from "./load.js";
 import { resultsView } from "./results.js";
 import { slowestView } from "./slowest.js";
 import { report } from "./store.js";
@@ -13,6 +14,7 @@ import { trendsView } from "./trends.js";
  */
 const VIEWS = [
   { name: "results", label: "Results", draw: resultsView, offered: () => true },
+  { name: "load", label: "Load", draw: loadView, offered: () => Boolean(report.load), wholeRun: true },
   { name: "timeline", label: "Timeline", draw: timelineView, offered: someTestRan, selects: true },
   { name: "slowest", label: "Slowest", draw: slowestView, offered: someTestRan },
   { name: "trends", label: "Trends", draw: trendsView, offered: () => report.history },

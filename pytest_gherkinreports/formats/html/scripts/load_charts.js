@@ -1,0 +1,120 @@
+// A load run second by second: all its iterations, or the row that the reader chose.
+
+import { chart, chartRow } from "./charts.js";
+import { h, section } from "./dom.js";
+import { go } from "./route.js";
+import { number } from "./wording.js";
+
+const KINDS = { scenario: "Scenarios", step: "Steps", endpoint: "Endpoints" };
+const PERCENTILES = { p99: "second", p95: "accent", p50: "third" };
+
+/** Three digits, which is what a histogram knows. */
+function figure(value) {
+  return value < 999.5 ? String(Number(value.toPrecision(3))) : number(Math.round(value));
+}
+
+export function latency(ms) {
+  return ms < 999.5 ? `${figure(ms)} ms` : `${figure(ms / 1000)} s`;
+}
+
+export function rate(perSecond) {
+  return perSecond > 0 && perSecond < 0.1 ? `${figure(perSecond * 60)}/m` : `${figure(perSecond)}/s`;
+}
+
+export function keyOf(row) {
+  return `${row.kind}:${row.name}`;
+}
+
+function labelsOf({ busyUsers, intervalSeconds }) {
+  const isShort = busyUsers.length * intervalSeconds <= 120;
+  const clock = (seconds) => {
+    const parts = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+    const [first, ...rest] = parts[0] ? parts : parts.slice(1);
+    return [first, ...rest.map((part) => String(part).padStart(2, "0"))].join(":");
+  };
+  return busyUsers.map((_, index) => (isShort ? `${index} s` : clock(index * intervalSeconds)));
+}
+
+export function overTime(load, chosen) {
+  const row = chosen ?? load.iterations;
+  const { series } = row;
+  const labels = labelsOf(load);
+  if (!labels.length) return null;
+  const perSecond = (values) => values.map((value) => value / load.intervalSeconds);
+  const hasStarts = load.shape.rate && series.onTime;
+  const due = hasStarts && series.onTime.map((value, at) => value + series.late[at] + series.missed[at]);
+  const passed = series.count.map((value, at) => value - series.failed[at]);
+  const rates = [
+    { name: "passed", tone: "passed", bars: true, values: perSecond(passed) },
+    { name: "failed", tone: "failed", bars: true, values: perSecond(series.failed) },
+    due && { name: "due", tone: "plain", values: perSecond(due) },
+  ];
+  const starts = hasStarts && [
+    { name: "on time", tone: "plain", bars: true, values: series.onTime },
+    { name: "late", tone: "flaky", bars: true, values: series.late },
+    { name: "missed", tone: "failed", bars: true, values: series.missed },
+  ];
+  const failed = [{ name: "failed", tone: "failed", bars: true, values: series.failed }];
+  const times = (title, spread, scheduled) => {
+    const lines = Object.entries(PERCENTILES).map(([name, tone]) => ({ name, tone, values: spread[name] }));
+    return chart({ title, labels, series: lines, limits: limitsFor(load, chosen, scheduled), word: latency });
+  };
+  const charts = chartRow(
+    series.scheduledMs && times("Scheduled latency", series.scheduledMs, true),
+    times("Latency", series.latencyMs, false),
+    chart({ title: "Rate and failures", labels, series: rates.filter(Boolean), word: rate }),
+    starts && chart({ title: "Starts, by when they were due", labels, series: starts }),
+    // Among many that passed, a few failures are too thin to see.
+    row.failed && chart({ title: "Failures", labels, series: failed }),
+  );
+  return h("div.over-time", section("Over time", rowChoice(load, chosen), charts));
+}
+
+/** The thresholds that apply to a chart's lines. */
+function limitsFor({ thresholds }, chosen, scheduled) {
+  const applies = ({ expression, name }) => {
+    const isNamed = /:/.test(expression);
+    return isNamed ? chosen?.name === name : !chosen || chosen.kind === "scenario";
+  };
+  return thresholds
+    .filter((each) => each.metric in PERCENTILES && Boolean(each.scheduled) === scheduled && applies(each))
+    .map(({ metric, limit }) => ({ name: `${metric} < ${latency(limit)}`, value: limit }));
+}
+
+function rowChoice({ rows }, chosen) {
+  const option = (row) => h("option", { value: keyOf(row), selected: row === chosen }, row.name);
+  const groups = Object.entries(KINDS).map(([kind, label]) => {
+    const own = rows.filter((row) => row.kind === kind);
+    return own.length && h("optgroup", { label }, own.map(option));
+  });
+  const onchange = ({ target }) => {
+    go({ row: target.value }, { replace: true });
+    setTimeout(() => document.querySelector(".over-time select").focus({ preventScroll: true }), 50);
+  };
+  const all = h("option", { value: "" }, "All iterations");
+  return h("select", { "aria-label": "What the charts show", onchange }, all, groups);
+}
+
+export function generatorCharts(load) {
+  const labels = labelsOf(load);
+  if (!labels.length) return null;
+  const { users } = load.shape;
+  const cpu = load.generatorCpu.map((share) => share && Math.round(100 * share));
+  const charts = chartRow(
+    chart({
+      title: "Users",
+      labels,
+      series: [{ name: "busy", tone: "accent", values: load.busyUsers }],
+      limits: users ? [{ name: `all ${number(users)}`, value: users }] : [],
+      word: figure,
+    }),
+    chart({
+      title: "CPU",
+      labels,
+      series: [{ name: "of the busiest process", tone: "accent", values: cpu }],
+      limits: [{ name: "a whole core", value: 100 }],
+      word: (value) => `${value}%`,
+    }),
+  );
+  return section("The generator", load.generatorLimited ? "was the limit" : "kept up", charts);
+}
