@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -111,6 +111,12 @@ class Bindings:
     def plan_of(self, item: pytest.Item) -> Plan | None:
         template = bound_template(item.obj) if isinstance(item, pytest.Function) else None
         return self._plan(item, template.feature, template.line_number) if template else None
+
+    def plans_under(self, parent: pytest.Collector, template: ScenarioTemplate) -> Iterator[Plan]:
+        """One for each row, before pytest has made their items."""
+        source, pickles = self._pickles(template.feature, template.line_number)
+        scope = self._suite.glue(parent.session).scope_under(parent)
+        yield from (Plan(source, pickle, scope, scope.hooks()) for pickle in pickles)
 
     def execute(self, scenario: Scenario, request: pytest.FixtureRequest) -> None:
         __tracebackhide__ = True

@@ -66,6 +66,7 @@ class Feature(ModuleWithoutCode):
             function = self._test_function(names[scenario.id])
             self.suite.markers.apply(scenario.uri, scenario.tags, function)
             plan = Plan(source, pickle, scope, hooks)
+            self.suite.async_scenarios.prepare(function, self, [plan])
             row = scenario.row.position if scenario.row else ""
             for item, variant in maker.make(function, names[scenario.id], row, plan.fixture_names()):
                 item.stash[PLANNED] = Plan(source, pickle, scope, hooks, variant) if variant else plan

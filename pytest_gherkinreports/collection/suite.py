@@ -5,10 +5,11 @@ from __future__ import annotations
 import gc
 from functools import cache, cached_property, partial
 from pathlib import Path
+from types import FunctionType
 
 import pytest
 
-from ..internals.bdd import ROW_FIXTURE, Hooks
+from ..internals.bdd import ROW_FIXTURE, Hooks, bound_template
 from ..internals.items import locate_cheaply, replace_phases
 from ..internals.tracebacks import hide_machinery
 from ..model.run import PassedOver
@@ -20,6 +21,7 @@ from ..steps.dry_run import dry_run
 from ..steps.glue import GlueCode
 from ..steps.plan import Plan
 from ..steps.run_hooks import RunHooks
+from .async_scenarios import AsyncScenarios
 from .bound import Bindings
 from .direct import Feature, Scenario
 from .markers import Markers
@@ -37,6 +39,7 @@ class Suite:
         self.bdd_hooks = Hooks(config)
         self.markers = Markers(config, self.bdd_hooks)
         self.bindings = Bindings(self)
+        self.async_scenarios = AsyncScenarios(config)
         self._glue: GlueCode | None = None
         self.other_tools = OtherTools(config.rootpath)
         self.ledger = Ledger(self, config)
@@ -72,6 +75,12 @@ class Suite:
         scenario = running_test().scenario
         row = scenario and scenario.row
         return dict(zip(row.examples.header, row.cells, strict=True)) if row else {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, obj: object) -> None:
+        # Asking anything else a question could wake a lazy proxy that the module has imported.
+        if type(obj) is FunctionType and (template := bound_template(obj)):
+            self.async_scenarios.prepare(obj, collector, self.bindings.plans_under(collector, template))
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if PLANNED not in item.stash and (plan := self.bindings.plan_of(item)):

@@ -42,8 +42,11 @@ class GlueCode:
         watch_fixtures(session, self._add_fixture)
 
     def scope_of_bound(self, item: pytest.Item) -> Scope:
-        parent = item.parent
-        assert parent is not None
+        assert item.parent is not None
+        return self.scope_under(item.parent)
+
+    def scope_under(self, parent: Node) -> Scope:
+        """What the bound scenarios of a module or class see."""
         if parent not in self._bound_scopes:
             nodes = sorted(parent.iter_parents(), key=precedence, reverse=True)
             tiers = [self._sets_of(list(same)) for _, same in itertools.groupby(nodes, precedence)]

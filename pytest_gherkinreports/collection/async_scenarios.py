@@ -1,0 +1,93 @@
+"""Makes anyio and pytest-asyncio treat a scenario with async steps as they treat an `async def` test."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Generator, Iterable
+from typing import Any
+
+import pytest
+
+from ..internals.fixtures import ASYNCIO_LOOP_FACTORY, is_auto_mode
+from ..steps.functions import UserFunction
+from ..steps.plan import Plan, kinds_of
+from ..steps.scopes import guarded
+from ..steps.words import words_of
+
+_NOT_ASYNC = "ignore:.* is marked with '@pytest.mark.asyncio' but it is not an async:pytest.PytestWarning"
+
+
+class AsyncScenarios:
+    def __init__(self, config: pytest.Config) -> None:
+        self._plugins = config.pluginmanager
+        self._has_asyncio = hasattr(config.hook, "pytest_asyncio_loop_factories")
+        # In its auto mode, pytest-asyncio takes every async fixture and test.
+        self._has_anyio = hasattr(config.option, "anyio_mode") and not is_auto_mode(config, "asyncio")
+        self._anyio_takes_all = is_auto_mode(config, "anyio")
+        self._loop_factories = _LoopFactories()
+
+    def prepare(
+        self, function: Callable[..., object], parent: pytest.Collector, plans: Iterable[Plan]
+    ) -> None:
+        """Before pytest parametrizes the function, which runs these plans. They are seldom looked at."""
+        if not (self._has_anyio or self._has_asyncio):
+            return
+        marks = {mark.name for mark in (*getattr(function, "pytestmark", ()), *parent.iter_markers())}
+        for_anyio = "anyio" in marks or (self._anyio_takes_all and "asyncio" not in marks)
+        by_anyio = self._has_anyio and for_anyio
+        has_factories = self._has_asyncio and parent.ihook.pytest_asyncio_loop_factories.get_hookimpls()
+        if not (by_anyio or has_factories or "asyncio" in marks) or not any(map(_is_async, plans)):
+            return
+        if by_anyio:
+            pytest.mark.usefixtures("anyio_backend")(function)
+        elif has_factories:
+            # Set up first, so that a new factory ends the fixtures of the last one.
+            pytest.mark.usefixtures(ASYNCIO_LOOP_FACTORY)(function)
+            self._loop_factories.functions.add(function)
+            if not self._plugins.is_registered(self._loop_factories):
+                self._plugins.register(self._loop_factories)
+        if "asyncio" in marks:
+            pytest.mark.filterwarnings(_NOT_ASYNC)(function)
+
+
+class _LoopFactories:
+    """pytest-asyncio gives a test one run for each loop factory, if its function is async."""
+
+    def __init__(self) -> None:
+        self.functions: set[object] = set()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> Generator[None, Any, Any]:
+        if metafunc.function not in self.functions:
+            return (yield)
+        # The definition only serves this hook. The items get their marks from the function.
+        definition = metafunc.definition
+        function, definition.obj = definition.obj, _async_stand_in
+        definition.add_marker("asyncio")
+        try:
+            return (yield)
+        finally:
+            definition.obj = function
+
+
+async def _async_stand_in() -> None:
+    pass
+
+
+def _is_async_function(function: UserFunction) -> bool:
+    layers = (function.target, inspect.unwrap(function.target))
+    return any(inspect.iscoroutinefunction(each) or inspect.isasyncgenfunction(each) for each in layers)
+
+
+def _is_async(plan: Plan) -> bool:
+    if any(_is_async_function(hook.function) for hook in plan.hooks):
+        return True
+    steps = plan.pickle.steps
+    return any(
+        _is_async_function(definition.function)
+        and (None in kinds or definition.kind in (*kinds, None))
+        and guarded(definition.fixtures_for, step.text) is not None
+        for step, kinds in zip(steps, kinds_of(steps), strict=True)
+        for glue in plan.scope.sets()
+        for definition, *_ in glue.candidates(words_of(step.text))
+    )
