@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .formats import FORMATS, PER_FEATURE
+from .formats import FORMATS, PER_FEATURE, format_of
 from .formats.files import check_not_source, claim, clear, is_per_feature, publish, replacing, why_unwritable
 from .formats.messages.reader import BadStream, Saved, message_lines, read
 from .history import command as history
@@ -120,8 +120,8 @@ def _outputs(options: argparse.Namespace) -> dict[Path, str]:
         check_not_source(path)
     outputs: dict[Path, str] = {}
     for path in options.output:
-        by_suffix = (each.name for each in FORMATS.values() if path.name.lower().endswith(each.suffix))
-        format_name = options.format or next(by_suffix, None)
+        by_suffix = format_of(path.name)
+        format_name = options.format or (by_suffix.name if by_suffix else None)
         if any(_same_file(path, other) for other in options.inputs):
             raise ValueError(f"{path} is an input, and would be overwritten")
         if any(_same_file(path, other) for other in (*outputs, *others)):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, cast
 
 import pytest
 
-from .formats import FORMATS
+from .formats import FORMATS, IN_FOLDER
 
 NOTHING_TO_RERUN = "--gherkin-nothing-to-rerun"
 STILL_FAILING = "--gherkin-still-failing"
@@ -17,7 +17,7 @@ STILL_FAILING = "--gherkin-still-failing"
 # Each is both --gherkin-NAME and the ini key gherkin_NAME.
 DESTINATIONS = {
     **{name: ("PATH", f"write a {each.description} report") for name, each in FORMATS.items()},
-    "reports": ("DIR", "write every report above, with attachments, into one folder"),
+    "reports": ("DIR", f"write these reports, with attachments, into one folder: {', '.join(IN_FOLDER)}"),
     "rerun": ("PATH", "write the failed and unrun tests, for `pytest @PATH`"),
     "usage": ("PATH", "write how each step definition was used; - prints it, and *.json is JSON"),
     "history": ("PATH", "compare this run with the earlier ones in this file, then add it"),

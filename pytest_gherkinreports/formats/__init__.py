@@ -27,6 +27,7 @@ FORMATS = {
         Format("json", "json_report", ".json", "JSON"),
     )
 }
+IN_FOLDER = {name: each for name, each in FORMATS.items() if each.in_folder}
 
 PER_FEATURE = "{feature}"  # in the path of a Cucumber JSON report: one file for each feature
 

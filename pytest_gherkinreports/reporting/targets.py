@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from ..formats import FORMATS
+from ..formats import IN_FOLDER
 from ..internals.startup import all_arguments, is_xdist_worker, moves_root
 from ..options import DESTINATIONS, key_of, only_lists
 
@@ -94,7 +94,7 @@ def _claimed_targets(config: pytest.Config, option: Namespace, undo: ExitStack) 
     asked = [(name, name, path) for name, path in paths.items() if name != "reports"]
     if folder := paths.get("reports"):
         asked += [
-            ("reports", name, folder / f"{_FOLDER_STEM}{each.suffix}") for name, each in FORMATS.items()
+            ("reports", name, folder / f"{_FOLDER_STEM}{each.suffix}") for name, each in IN_FOLDER.items()
         ]
     _check(config, option, paths, asked)
     targets.history = paths.pop("history", None)  # It is shared with other runs, and never emptied.

@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_gherkinreports.formats import FORMATS
+from pytest_gherkinreports.formats import IN_FOLDER
 
 from .checks import attachment_markers, read_ctrf, read_junit
 
@@ -25,7 +25,7 @@ def test_the_folder_holds_every_format_and_can_be_moved(project):
     project.run("--gherkin-reports=out").assert_outcomes(failed=1)
     folder = (project.path / "out").rename(project.path / "elsewhere")
 
-    assert all((folder / f"gherkin-report{each.suffix}").stat().st_size for each in FORMATS.values())
+    assert all((folder / f"gherkin-report{each.suffix}").stat().st_size for each in IN_FOLDER.values())
     links = [
         *attachment_markers(read_junit(folder / "gherkin-report.xml")),
         *(each["path"] for each in read_ctrf(folder / "gherkin-report.ctrf.json")["tests"][0]["attachments"]),

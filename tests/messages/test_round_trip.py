@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from pytest_gherkinreports.cli import main
-from pytest_gherkinreports.formats import FORMATS
+from pytest_gherkinreports.formats import IN_FOLDER
 from pytest_gherkinreports.formats.messages import write
 from pytest_gherkinreports.formats.messages.reader import read
 from pytest_gherkinreports.formats.messages.writer import MessagesWriter
@@ -45,7 +45,7 @@ def test_every_report_is_rebuilt_byte_for_byte(project, live_runs, arguments):
     assert run.tests
     assert run == live_runs[0]
     assert rewritten(run) == run
-    assert main([str(saved), *(f"-oout/gherkin-report{each.suffix}" for each in FORMATS.values())]) == 0
+    assert main([str(saved), *(f"-oout/gherkin-report{each.suffix}" for each in IN_FOLDER.values())]) == 0
     assert contents(out) == live
 
 
