@@ -25,6 +25,7 @@ FORMATS = {
         Format("markdown", "markdown", ".md", "Markdown"),
         Format("ctrf", "ctrf", ".ctrf.json", "CTRF"),
         Format("json", "json_report", ".json", "JSON"),
+        Format("testng", "testng", ".testng.xml", "TestNG XML", in_folder=False),  # *.xml passes for JUnit
     )
 }
 IN_FOLDER = {name: each for name, each in FORMATS.items() if each.in_folder}

@@ -36,6 +36,15 @@ def read_junit(path):
     return root
 
 
+def read_testng(path):
+    root = etree.parse(path).getroot()
+    methods = root.findall("suite/test/class/test-method")
+    statuses = Counter(method.get("status") for method in methods)
+    counts = {"failed": statuses["FAIL"], "passed": statuses["PASS"], "skipped": statuses["SKIP"]}
+    assert {name: int(value) for name, value in root.items()} == counts | {"total": len(methods)}
+    return {(method.getparent().get("name"), method.get("name")): method for method in methods}
+
+
 def junit_cases(path):
     return {case.get("name"): case for case in read_junit(path).iter("testcase")}
 

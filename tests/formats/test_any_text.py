@@ -28,6 +28,7 @@ from .checks import (
     read_json,
     read_junit,
     read_markdown,
+    read_testng,
     validator,
 )
 
@@ -155,6 +156,7 @@ def check_reports(top, folder):
     files = {path for path in top.rglob("*") if path.is_file()}
     assert {path for path in files if path.parent != attachments} == reports
 
+    read_testng(report(".testng.xml"))
     links = attachment_markers(read_junit(report(".xml")))
     links += [
         each["path"]
@@ -239,6 +241,12 @@ def test_by_every_route_of_a_real_run(project):
         f"Scenario Outline: O\nGiven text <n> in <ending>\nExamples:\n| n | ending |\n{rows}"
     )
     # In this process, the lone surrogates would reach our own log, which xdist cannot send.
-    result = project.run("--gherkin-reports=top/a/b/reports", "--tb=no", "-rN", subprocess=True)
+    result = project.run(
+        "--gherkin-reports=top/a/b/reports",
+        "--gherkin-testng=top/a/b/reports/gherkin-report.testng.xml",
+        "--tb=no",
+        "-rN",
+        subprocess=True,
+    )
     result.assert_outcomes(failed=len(texts) + 1, skipped=len(texts))
     check_reports(project.path / "top", project.path / "top/a/b/reports")

@@ -139,7 +139,7 @@ def test_a_stream_cut_anywhere_gives_what_finished():
     attempts = [attempt for test in whole.tests for attempt in test.attempts]
     found = []
     for end in range(data.index(b"\n"), len(data) - 1, len(data) // 97):
-        run, complete = read(io.BytesIO(data[:end]), "cut")
+        run, complete, _ = read(io.BytesIO(data[:end]), "cut")
         assert not complete
         assert run.ending.stopped
         assert not run.green
