@@ -16,7 +16,7 @@ from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
 from ..model.run import PassedOver, RunHook
 from ..options import Options
-from ..parsing.positions import selector_of
+from ..parsing.positions import selector_of, unique_id
 from .attempt import Tools
 from .browser.watcher import BrowserWatcher
 from .collection import CollectionRecorder
@@ -248,6 +248,7 @@ class Recorder:
         if recording.after_masking and safe is not test:
             recording.after_masking(test.last, safe.last)
         if self.tools.has_reports:
+            safe.node_id = unique_id(item, safe.node_id)
             selector = selector_of(item, was_masked=safe.node_id != item.nodeid)
             safe.selector = "" if selector == safe.node_id else selector
         return safe

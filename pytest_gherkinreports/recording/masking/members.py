@@ -72,7 +72,9 @@ class Members(Reader):
 def _is_secret(mention: Mention, key: str, value: str, is_sure: bool) -> bool:
     """The types, scopes and dates beside a secret stay."""
     if is_of_cookies(mention.name) and key:
-        return key.endswith("value") or (key.lower() not in COOKIE_ATTRIBUTES and is_distinctive(value))
+        return key.endswith("value") or (
+            key.lower() not in {"name", "key", *COOKIE_ATTRIBUTES} and is_distinctive(value)
+        )
     if is_sure and mention.marks is not Marks.RANDOM and _HOLDS_THE_VALUE.fullmatch(key):
         return True
     return is_random(value) and not describes(key)

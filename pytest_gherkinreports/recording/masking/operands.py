@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ...model.evidence import Error
 from .names import Marks, SecretNames, is_of_cookies
 from .reading import STRING
-from .values import STOCK_WORDS, is_distinctive, is_opaque, secret_parts
+from .values import STOCK_WORDS, is_opaque, secret_parts
 
 _STRINGS = re.compile(rf"(?<!\w)b?{STRING}(?P<is_key>:)?")
 _SAME_TEXT = frozenset({"str", "strip", "decode", "encode", "lower", "upper", "get_secret_value", "value"})
@@ -21,21 +21,25 @@ def compared_secrets(error: Error, names: SecretNames) -> Iterator[str]:
     if statement is None:
         return
     written = {node.value for node in ast.walk(statement) if isinstance(node, ast.Constant)}
-    sides = _sides(statement)
-    if not any(names.marks(_name_of(node)) for node in _values_in(statement)):
-        return
-    for side, shown in zip(sides, _shown_sides(error), strict=False):
+    sides = list(zip(_sides(statement), _shown_sides(error), strict=False))
+    for side, shown in sides:
         if marks := names.marks(name := _name_of(side)):
             for value in shown:
                 parts = (value[start:end] for start, end in secret_parts(name, marks, value, 0, len(value)))
                 yield from (each for each in parts if each not in written and each.lower() not in STOCK_WORDS)
-    # pytest shows it in other places too: as an argument, or as what another value should have been.
-    are_sure = any(names.marks(_name_of(side)) in (Marks.ALL, Marks.ANY) for side in sides)
-    for string in _STRINGS.finditer(error.message):
-        value = string["inside"]
-        is_expected = are_sure and not value.isidentifier() and is_distinctive(value)
-        if not string["is_key"] and is_opaque(value) and (value not in written or is_expected):
-            yield value
+
+    def is_secret(node: ast.AST) -> bool:
+        return names.marks(_name_of(node)) not in (None, Marks.RANDOM)
+
+    if any(map(is_secret, _values_in(statement))):
+        # pytest shows it as an argument or a member too, and what it is compared with should be the same.
+        if any(is_secret(side) for side, _ in sides):
+            harmless = set(filter(str.isidentifier, map(str, written)))
+        else:
+            results = (shown for side, shown in sides if _name_of(side))
+            harmless = set(map(str, written)).union(*results)
+        strings = (each["inside"] for each in _STRINGS.finditer(error.message) if not each["is_key"])
+        yield from (value for value in strings if value not in harmless and is_opaque(value))
 
 
 def _failed_assertion(error: Error) -> ast.AST | None:
@@ -47,17 +51,12 @@ def _failed_assertion(error: Error) -> ast.AST | None:
     return None
 
 
-def _values_in(node: ast.AST) -> Iterator[ast.AST]:
-    """The expressions whose value pytest shows as text. `token.type` says nothing of a token's own."""
-    if isinstance(node, ast.expr):
-        yield node
-    if isinstance(node, ast.Call):
-        owner = [node.func.value] if isinstance(node.func, ast.Attribute) else []
-        children: Iterable[ast.AST] = (*owner, *node.args, *node.keywords)
-    else:
-        children = () if isinstance(node, ast.Attribute | ast.Subscript) else ast.iter_child_nodes(node)
-    for child in children:
-        yield from _values_in(child)
+def _values_in(statement: ast.AST) -> set[ast.AST]:
+    """The expressions whose own value pytest shows, which `token` is not in `token.type`."""
+    nodes = set(ast.walk(statement))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    owners = {node.value for node in nodes - called if isinstance(node, ast.Attribute | ast.Subscript)}
+    return nodes - called - owners
 
 
 def _sides(statement: ast.AST) -> list[ast.expr]:
@@ -97,7 +96,7 @@ def _name_of(node: ast.AST) -> str:
         ):
             whole = _name_of(owner)
             name = key.value if isinstance(key, ast.Constant) and isinstance(key.value, str) else whole
-            return "cookie" if is_of_cookies(whole) else name
+            return "cookie value" if is_of_cookies(whole) else name
         case ast.Call(func=function) | ast.Await(value=function):
             return _name_of(function)
     return ""

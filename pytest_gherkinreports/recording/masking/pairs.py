@@ -29,7 +29,7 @@ def labelled_values(text: str) -> Iterator[tuple[str, int, int]]:
             names = [
                 each[_value_group(each)] for key, each in group.items() if key in ("name", "key", "type")
             ]
-            for name in ["cookie"] if "httponly" in group else names:
+            for name in ["cookie value"] if "httponly" in group else names:
                 yield name, *value.span(_value_group(value))
 
 

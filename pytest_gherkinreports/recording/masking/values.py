@@ -14,9 +14,7 @@ Span = tuple[int, int]
 LONG = 8
 SCHEME = r"(?i:bearer|basic|digest|token|negotiate|ntlm|oauth|api-?key|aws4-hmac-sha256) +"
 ORIGIN = re.compile(r"[a-z][\w+.-]{0,30}://[^/?#\s]*")
-COOKIE_ATTRIBUTES = frozenset({
-    "name", "key", "domain", "path", "expires", "max-age", "samesite", "priority", "version", "comment",
-})  # fmt: skip
+COOKIE_ATTRIBUTES = frozenset({"domain", "path", "expires", "max-age", "samesite", "priority", "version"})
 # Words that stand in for a password, or say something about one.
 STOCK_WORDS = frozenset(
     """password postgres postgresql secret token changeme example testing localhost default required optional
@@ -39,6 +37,7 @@ _COMPLAINT = re.compile(
     r"|(?:must|should|can't|cannot|may not) (?:not )?(?:be|contain|have|match)|does(?:n't| not) match"
     r"|at least \d+ characters)\b"
 )
+_NAMED_COOKIE = re.compile(r"[^\s=]{1,80}=[^=-]")  # and not a value with base64's padding in it
 _COOKIE = re.compile(
     r"""(?:^|[;,] ?|(?<=[:'"]) )([^\s=;,:'"]{1,256})=(?:"([^"]*)"|'([^']*)'|([^\s;]*[^\s;,])?)"""
 )
@@ -54,7 +53,7 @@ def secret_parts(name: str, marks: Marks, text: str, start: int, end: int) -> It
     value = text[start:end]
     if marks is Marks.ALL:
         yield from () if _NO_VALUE.fullmatch(value) else [(start, end)]
-    elif is_of_cookies(name) and "=" in value.rstrip("="):
+    elif is_of_cookies(name) and not name.endswith("value") and _NAMED_COOKIE.match(value):
         for cookie in _COOKIE.finditer(value):
             last = cookie.lastindex or 1
             is_attribute = cookie.start() and cookie[1].lower() in COOKIE_ATTRIBUTES
