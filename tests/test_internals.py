@@ -28,6 +28,8 @@ PRIVATE_NAMES = [
     "_pytest.fixtures:FuncFixtureInfo.prune_dependency_tree",
     "_pytest.fixtures:_get_direct_parametrize_args",
     "_pytest.main:_in_venv",
+    "_pytest.runner:SetupState.teardown_exact",
+    "_pytest.scope:Scope.Function",
     "_pytest.nodeid:NodeId.parse",
     "_pytest.config:_prepareconfig",
     "_pytest.pathlib:fnmatch_ex",
@@ -77,6 +79,7 @@ PRIVATE_NAMES_OF_PEERS = [
 ]
 # From the request of a running test.
 PRIVATE_ATTRIBUTES = [
+    "_arg2fixturedefs",
     "_fixture_defs",
     "_fixturemanager._arg2node2fixturedefs",
     "_fixturemanager._arg2nodeid2fixturedefs",
@@ -91,6 +94,8 @@ PRIVATE_ATTRIBUTES = [
     "session._setupstate.stack",
     "node._fixtureinfo",
     "node._id",
+    "node._initrequest",
+    "node.stash._storage",
     "node._report_sections",
     "node._request",
     "node._traceback_filter",
@@ -113,6 +118,16 @@ def test_a_private_attribute_is_still_there(request, path):
 def test_a_private_name_of_a_peer_is_still_there(name):
     package(name.partition(".")[0])
     assert pkgutil.resolve_name(name) is not None
+
+
+def test_the_private_parts_of_a_fixture_definition_are_still_there(request, pytestconfig):
+    assert {"_finalizers", "_scope"} <= vars(request._fixture_defs["pytestconfig"]).keys()
+
+
+def test_the_private_parts_of_aiohttp_are_still_there():
+    package("aiohttp")
+    assert pkgutil.resolve_name("aiohttp:ClientSession._request")
+    assert pkgutil.resolve_name("aiohttp:ClientSession._build_url")
 
 
 def test_the_options_of_a_parse_format_are_still_there():
