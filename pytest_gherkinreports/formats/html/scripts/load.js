@@ -77,7 +77,11 @@ function summary({ iterations: all, shape, starts, durationMs }) {
     all.count && spread && { name, value: latency(spread.p95), remark: `median ${latency(spread.p50)}` };
   return headlines([
     { name: "Iterations", value: number(all.count), remark: `in ${duration(durationMs)}` },
-    { name: "Rate", value: rate(all.rate), remark: shape.rate && `${rate((1000 * starts.due) / durationMs || 0)} due` },
+    {
+      name: "Rate",
+      value: rate(all.rate),
+      remark: shape.rate && `${rate((1000 * starts.due) / durationMs || 0)} due`,
+    },
     times("Scheduled p95", all.scheduledMs),
     times("Latency p95", all.latencyMs),
     among("Failed", all.failed, all.count, "failed"),
@@ -99,7 +103,12 @@ function causeCard(cause) {
     return disclosure(".test", title, () => stepList(attempt.steps, { path }));
   };
   const size = [h("b", count(cause.count, "iteration")), cause.location && ` · ${cause.location}`];
-  const header = h("header", h("span.class", cause.failureClass), h("h3", cause.headline), h("span.aside", size));
+  const header = h(
+    "header",
+    h("span.class", cause.failureClass),
+    h("h3", cause.headline),
+    h("span.aside", size),
+  );
   return h("section.card.cause", header, cause.samples.map(sample));
 }
 
