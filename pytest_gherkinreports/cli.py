@@ -98,6 +98,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--all-parts", action="store_true", help="even a single input is red if it is one shard of several")
     add("--embed", choices=("auto", "all", "none"), help="which attachments the HTML page holds in itself")
     add("--reveal", action="store_true", help="do not mask secrets in the streams of other runners")
+    add("--github", action="store_true", help="add a GitHub job summary, and annotate the failing lines")
     add("--otel", metavar="URL", help="send the run as a trace; with --otel= the OTEL_* variables say where")
     add("--version", action="version", version=f"{_PROGRAM} {version('pytest-gherkinreports')}")
     history.add_arguments(parser)
@@ -106,11 +107,11 @@ def _parser() -> argparse.ArgumentParser:
 
 def _outputs(options: argparse.Namespace) -> dict[Path, str]:
     """The format of each output, by absolute path. Raises ValueError for wrong usage."""
-    reports = options.output or options.otel is not None
+    reports = options.output or options.github or options.otel is not None
     if not options.inputs and (reports or not options.history):
         raise ValueError("give the Messages of a run: RUN.ndjson")
     if not reports and not options.history:
-        raise ValueError("nothing to do: give -o PATH, --otel=URL or --history=PATH")
+        raise ValueError("nothing to do: give -o PATH, --github, --otel=URL or --history=PATH")
     others = [*filter(None, (options.history, options.durations))]
     paths = [*options.inputs, *others]
     for number, path in enumerate(paths):
@@ -176,6 +177,11 @@ def _convert(options: argparse.Namespace, outputs: dict[Path, str], progress: _P
     is_changed = is_merge or is_masked_here or options.history or options.label or options.branch
     is_whole = not is_changed and saved[0].complete and options.inputs[0].is_file()
     status = _write(run, outputs, options.inputs[0] if is_whole else None, progress)
+    if options.github:
+        from .formats.github import publish as publish_to_github
+
+        progress.show()
+        sys.stdout.writelines(f"{line}\n" for line in publish_to_github(run))
     if options.otel is not None:
         from .formats.otel import send
 

@@ -83,6 +83,10 @@ class Wiring:
         self._follow_last_failed()
         if self.has_reports:
             self.recorder.watch_collection()
+            if getattr(self.config.option, "splits", None):
+                from .recording.parts import Parts
+
+                self._register(Parts(self.config, self.recorder.send))
 
     def _follow_last_failed(self) -> None:
         if has_failed_scenarios(self.config):

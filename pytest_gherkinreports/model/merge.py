@@ -223,8 +223,11 @@ def _environment(environments: list[Environment]) -> Environment:
         elif isinstance(values[0], Product):
             fields.append(Product(", ".join(dict.fromkeys(map(str, values)))))
         else:
-            fields.append("")
-    return Environment(*fields)
+            fields.append(any(values) if isinstance(values[0], bool) else "")
+    merged = Environment(*fields)
+    if merged.revision and not merged.ci_url:  # On GitLab, each shard is a job with an address of its own.
+        merged.ci_url, merged.build_number = environments[0].ci_url, environments[0].build_number
+    return merged
 
 
 def _under(label: str, name: str) -> str:

@@ -15,7 +15,7 @@ from ..model.evidence import Error
 from ..model.gherkin import Feature, Pickle
 from ..model.load import Load, Measured, Setup
 from ..model.results import Test
-from ..model.run import Environment, Glue, Product, Run, RunHook, Settings
+from ..model.run import Environment, Glue, Part, Product, Run, RunHook, Settings
 from ..options import Options
 from ..recording.failures.errors import ErrorDescriber
 from ..recording.masking.masker import Masker
@@ -109,6 +109,8 @@ class Gatherer:
                 stream(lambda writer: writer.unrun(record))
             case Remark() if record not in self.remarks:
                 self.remarks.append(record)
+            case Part():
+                run.part = record
             case Collected(count, selectors, passed_over, deselected):
                 self._selectors, self._deselected = selectors, deselected
                 if run.collected is None:

@@ -222,3 +222,17 @@ def test_the_branch_is_known_on_a_ci_server(run, project, monkeypatch, variables
         monkeypatch.setenv(*variable.split("="))
     run("")
     assert json.loads(project.read("r.json"))["history"]["runs"][0]["branch"] == "a/topic"
+
+
+def test_shards_of_gitlab_jobs_keep_a_link_and_the_command_writes_githubs_summary(run, project, monkeypatch):
+    run("")
+    for name in ("CI_REPOSITORY_URL", "CI_COMMIT_SHA"):
+        monkeypatch.setenv(name, "same")
+    for job, tests in enumerate(["A", "Rows"]):
+        monkeypatch.setenv("FAILING", "a")
+        monkeypatch.setenv("CI_JOB_URL", f"https://ci.example/{job}")
+        project.run(f"features/a.feature::{tests}", f"--gherkin-messages={job}.ndjson")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    assert main(["0.ndjson", "1.ndjson", "--history=db/history.db", "--github", "-o", "all.ndjson"]) == 0
+    assert load("all.ndjson").history.runs[-1].url == "https://ci.example/0"
+    assert "### History: 1 broken" in project.read("summary.md")

@@ -73,8 +73,8 @@ const TEST_COLUMN = {
 function flakyTable(tests) {
   const columns = [
     { ...TEST_COLUMN, cell: (test) => [TEST_COLUMN.cell(test), h("div.aside", flakyText(test.history))] },
-    { name: "Recent results", cell: (test) => smallStrip(test, RECENT_RESULTS) },
     figureColumn("Flaky rate", (test) => test.history.flakyRate, flakyShare),
+    { name: "Recent results", figure: true, cell: (test) => smallStrip(test, RECENT_RESULTS) },
   ];
   return dataTable(columns, tests, { sortedBy: "Flaky rate" });
 }

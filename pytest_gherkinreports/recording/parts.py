@@ -1,0 +1,29 @@
+"""Notes which part of the selection pytest-split gave this run."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Sequence
+
+import pytest
+
+from ..model.run import Part
+
+
+class Parts:
+    def __init__(self, config: pytest.Config, send: Callable[[Part], object]) -> None:
+        self._option = config.option
+        self._send = send
+        self._items: list[pytest.Item] = []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        self._items = items
+
+    def pytest_deselected(self, items: Sequence[pytest.Item]) -> None:
+        # -k and the like deselect too, and the hook does not say who calls. pytest-split has by now
+        # left only its part in the list.
+        callers = (frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(None))
+        if "pytest_split" in callers:
+            own, others = (tuple(item.nodeid for item in each) for each in (self._items, items))
+            self._send(Part(self._option.group, self._option.splits, own, others))
