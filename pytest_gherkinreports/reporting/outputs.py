@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import errno
+import io
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -110,8 +112,10 @@ class Outputs:
             with self._loud_failure("the GitHub summary"):
                 from ..formats.github import publish as publish_to_github
 
-                for line in publish_to_github(self._run):
-                    self._say(line)
+                annotations = publish_to_github(self._run)
+                with _stdout_in_utf8():  # GitHub's runner reads that, whatever the locale.
+                    for line in annotations:
+                        self._say(line)
         if targets.otel is not None:
             with self._loud_failure("the trace"):
                 from ..formats.otel import send
@@ -157,3 +161,18 @@ class Outputs:
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
             with suppress(OSError, ValueError):
                 terminal.flush()
+
+
+@contextmanager
+def _stdout_in_utf8() -> Iterator[None]:
+    def switch(encoding: str) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            with suppress(OSError, ValueError):  # The console may be gone.
+                sys.stdout.reconfigure(encoding=encoding, errors=sys.stdout.errors)
+
+    before = getattr(sys.stdout, "encoding", "utf-8")
+    switch("utf-8")
+    try:
+        yield
+    finally:
+        switch(before)

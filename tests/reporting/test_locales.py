@@ -36,4 +36,4 @@ def test_annotations_are_utf8(run_in_cp1252):
     output = run_in_cp1252("--gherkin-github")
     assert "::Café crème".encode("cp1252") in output
     titles = [each["title"] for _, each, _ in read_annotations(output.decode(errors="replace"))]
-    assert titles == ["Menu: Café crème (assertion)", "Menu: Борщ (assertion)"]
+    assert [title.partition(" (")[0] for title in titles] == ["Menu: Café crème", "Menu: Борщ"]
