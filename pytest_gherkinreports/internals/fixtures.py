@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import pytest
@@ -24,20 +22,33 @@ ASYNCIO_LOOP_FACTORY = "_asyncio_loop_factory"  # pytest-asyncio's fixture
 def watch_fixtures(session: pytest.Session, seen: Callable[[str, object, Node | str], None]) -> None:
     """Calls seen(name, function, node or node id) for each fixture there is, and each that comes."""
     manager = session._fixturemanager
-    for registry in (manager._arg2node2fixturedefs, manager._arg2nodeid2fixturedefs):
-        for name, by_owner in list(registry.items()):
-            owners: Any = by_owner
-            for owner, definitions in owners.items():
-                for definition in reversed(definitions):
-                    seen(name, definition.func, owner)
+    for definition in _all_definitions(manager):
+        seen(definition.argname, definition.func, _owner(definition) or session)
     register = manager._register_fixture
 
     def register_and_tell(*, name: str, func: Any, **rest: Any) -> None:
         register(name=name, func=func, **rest)
-        owners = (each for each in (rest.get("node"), rest.get("nodeid")) if isinstance(each, Node | str))
+        owners = (
+            each for each in (rest.get("node"), rest.get("nodeid")) if each and isinstance(each, Node | str)
+        )
         seen(name, func, next(owners, session))
 
     manager._register_fixture = register_and_tell  # type: ignore[method-assign]
+
+
+def _all_definitions(manager: Any) -> list[pytest.FixtureDef[Any]]:
+    """Name by name, and for one owner the oldest first."""
+    if not hasattr(manager, "_arg2node2fixturedefs"):  # before pytest 9.2
+        return [each for definitions in manager._arg2fixturedefs.values() for each in definitions]
+    by_name = (*manager._arg2node2fixturedefs.values(), *manager._arg2nodeid2fixturedefs.values())
+    return [
+        each for by_owner in by_name for definitions in by_owner.values() for each in reversed(definitions)
+    ]
+
+
+def _owner(definition: pytest.FixtureDef[Any]) -> Node | str:
+    """pytest 9.0 knows it only by its id, which is empty for the session."""
+    return getattr(definition, "node", None) or definition.baseid
 
 
 def fixtures_in(module: object) -> Iterator[tuple[str, object, object]]:
@@ -52,36 +63,6 @@ def is_in_a_conftest(config: pytest.Config, name: str, function: object) -> bool
     return any(
         type(each) is FixtureFunctionDefinition and each._get_wrapped_function() is function for each in held
     )
-
-
-class LentFixtures:
-    """Fixtures that only certain files see, as if a conftest.py in `directory` held them."""
-
-    def __init__(self, session: pytest.Session, directory: Path, fixtures: dict[str, object]) -> None:
-        self._manager = session._fixturemanager
-        self._directory = directory
-        self._definitions: list[pytest.FixtureDef[Any]] = []
-        if fixtures:
-            holder = ModuleType("steps")
-            vars(holder).update(fixtures)
-            # No test is under this node. The files share its definitions, and so their cached values.
-            owner = pytest.Dir.from_parent(session, path=directory)
-            self._manager.parsefactories(holder=holder, node=owner)
-            by_name = self._manager._arg2node2fixturedefs.values()
-            self._definitions = [each for by_node in by_name for each in by_node.get(owner, ())]
-
-    def lend_to(self, file: pytest.Collector) -> None:
-        for definition in self._definitions:
-            visible = self._manager.getfixturedefs(definition.argname, file) or ()
-            if any(each.func is definition.func for each in visible):
-                continue
-            nearer = [
-                each for each in reversed(visible) if each.node and self._directory in each.node.path.parents
-            ]
-            by_node = self._manager._arg2node2fixturedefs[definition.argname]
-            by_node.setdefault(file, [])[:0] = [*nearer, definition]
-            if definition._autouse:
-                self._manager._node_autousenames.setdefault(file, []).append(definition.argname)
 
 
 def request_of(item: pytest.Item | None) -> pytest.FixtureRequest | None:
@@ -113,7 +94,11 @@ def wrap_due_finalizers(
 
 def forget_target_fixture(item: pytest.Item, name: str) -> None:
     """pytest-bdd registers one for good: that leaks, and a retry would see the last attempt's value."""
-    item.session._fixturemanager._arg2node2fixturedefs.get(name, {}).pop(item, None)
+    manager: Any = item.session._fixturemanager
+    if hasattr(manager, "_arg2node2fixturedefs"):
+        manager._arg2node2fixturedefs.get(name, {}).pop(item, None)
+    elif definitions := manager._arg2fixturedefs.get(name):  # before pytest 9.2
+        definitions[:] = [each for each in definitions if _owner(each) not in (item, item.nodeid)]
 
 
 def is_auto_mode(config: pytest.Config, plugin: str) -> bool:

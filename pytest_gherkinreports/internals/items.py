@@ -10,13 +10,15 @@ from typing import Any, Generic, TypeVar
 
 import pluggy
 import pytest
+from _pytest import python
 from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
-from _pytest.nodeid import NodeId
-from _pytest.python import CallSpec, FunctionDefinition
+from _pytest.python import FunctionDefinition
 from _pytest.scope import Scope
 
 from .fixtures import active_values
 from .tracebacks import users_frames
+
+_CallSpec = vars(python).get("CallSpec") or vars(python)["CallSpec2"]  # its name before pytest 9.2
 
 
 class ModuleWithoutCode(pytest.Module):
@@ -111,8 +113,8 @@ class FunctionMaker(Generic[Generated]):
                 callspec=callspec,
                 fixtureinfo=dataclasses.replace(info, names_closure=list(info.names_closure)),
             )
-            if "[" in item.name:  # --last-failed compares parsed ids.
-                item._id = NodeId.parse(f"{self._file.nodeid}::{item.name}")
+            if "[" in item.name and hasattr(item, "id"):  # From 9.2 on, --last-failed compares parsed ids.
+                item._id = item.id.parse(f"{self._file.nodeid}::{item.name}")
             item.late_fixtures = late_closure
             yield item, variant
 
@@ -147,7 +149,7 @@ class FunctionMaker(Generic[Generated]):
 
 def add_parameter(item: pytest.Function, name: str, value: object) -> None:
     """Makes the item look parametrized with this too. Its id stays."""
-    callspec = getattr(item, "callspec", None) or CallSpec()
+    callspec = getattr(item, "callspec", None) or _CallSpec()
     item.callspec = dataclasses.replace(
         callspec,
         params={**callspec.params, name: value},

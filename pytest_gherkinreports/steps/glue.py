@@ -13,7 +13,8 @@ from typing import Any, cast
 import pytest
 
 from ..internals.bdd import StepFunctionContext, precedence, step_context
-from ..internals.fixtures import LentFixtures, Node, fixtures_in, is_in_a_conftest, watch_fixtures
+from ..internals.fixtures import Node, fixtures_in, is_in_a_conftest, watch_fixtures
+from ..internals.lending import Lender, Loan
 from ..model.paths import relative
 from ..model.run import Glue, ParameterType, PassedOver, UnknownParameterType
 from ..options import Options
@@ -36,9 +37,10 @@ class GlueCode:
         self._sets: defaultdict[Node | str, GlueSet] = defaultdict(GlueSet)
         self._name_ranks: dict[str, int] = {}
         self._numbers = itertools.count()
-        self._folders: dict[Path | None, tuple[GlueSet, LentFixtures] | BaseException] = {}
+        self._folders: dict[Path | None, tuple[GlueSet, Loan] | BaseException] = {}
         self._bound_scopes: dict[Node, Scope] = {}
         self._replaced_fixtures: list[PassedOver] = []
+        self._lender = Lender(session)
         watch_fixtures(session, self._add_fixture)
 
     def scope_of_bound(self, item: pytest.Item) -> Scope:
@@ -154,10 +156,10 @@ class GlueCode:
         loaded = self._folders[place]
         if isinstance(loaded, BaseException):
             raise loaded
-        loaded[1].lend_to(file)
+        self._lender.lend(loaded[1], file)
         return loaded[0]
 
-    def _read_modules(self, modules: list[ModuleType], place: Path | None) -> tuple[GlueSet, LentFixtures]:
+    def _read_modules(self, modules: list[ModuleType], place: Path | None) -> tuple[GlueSet, Loan]:
         glue = GlueSet()
         fixtures = {}
         sources: dict[str, tuple[str, int]] = {}
@@ -178,7 +180,7 @@ class GlueCode:
                         PassedOver("fixture", relative(earlier[0], self._root), reason, earlier[1], name)
                     )
                 sources[name] = source
-        return glue, LentFixtures(self._session, place or self._root.parent, fixtures)
+        return glue, self._lender.prepare(place or self._root.parent, fixtures)
 
 
 def is_built_in(definition: StepDefinition) -> bool:
