@@ -108,6 +108,8 @@ def add_options(parser: pytest.Parser) -> None:
     _add_load_options(parser)
     for name, (values, text) in CHOICES.items():
         parser.addini(key_of(name), f"{text}: {', '.join(values)}", default=values[0])
+    parser.addini("gherkin_title", "the title of the HTML report")
+    parser.addini("gherkin_links", "lines of PATTERN URL: tags that link, such as tickets", type="linelist")
     parser.addini("gherkin_steps", "further step modules: files, folders or module names", type="args")
     parser.addini("gherkin_encoding", "the encoding of feature files", default="utf-8")
     parser.addini("gherkin_attachment_limit", "the largest attachment that is kept", default="4 MiB")
@@ -142,6 +144,8 @@ class Options(NamedTuple):
     attachment_limit: int
     mask: list[str]
     label: str
+    title: str
+    links: list[tuple[str, str]]
 
 
 def read_options(config: pytest.Config) -> Options:
@@ -150,6 +154,8 @@ def read_options(config: pytest.Config) -> Options:
     values |= {
         "dry_run": config.getoption("gherkin_dry_run"),
         "label": (config.getoption("gherkin_label") or config.getini("gherkin_label")).strip(),
+        "title": config.getini("gherkin_title").strip(),
+        "links": list(map(_link, config.getini("gherkin_links"))),
         "steps": config.getini("gherkin_steps"),
         "encoding": _encoding(config.getini("gherkin_encoding")),
         "attachment_limit": _size(config.getini("gherkin_attachment_limit")),
@@ -170,6 +176,15 @@ def _encoding(name: str) -> str:
         return codecs.lookup(name).name
     except LookupError:
         raise pytest.UsageError(f"gherkin_encoding is {name!r}, which is not a known encoding") from None
+
+
+def _link(line: str) -> tuple[str, str]:
+    from .model.links import fault_of
+
+    pattern, address, *_ = *line.strip().split(maxsplit=1), "", ""
+    if fault := fault_of(pattern, address):
+        raise pytest.UsageError(f"gherkin_links has the line '{line}', but {fault}")
+    return pattern, address
 
 
 def _size(text: str) -> int:

@@ -82,11 +82,16 @@ class Wiring:
         self.session = session
         self._follow_last_failed()
         if self.has_reports:
+            from .recording.suite_properties import Metadata, SuiteProperties
+
             self.recorder.watch_collection()
             if getattr(self.config.option, "splits", None):
                 from .recording.parts import Parts
 
                 self._register(Parts(self.config, self.recorder.send))
+            self._register(Metadata(self.recorder.send))
+            if self.config.pluginmanager.has_plugin("junitxml"):
+                self._register(SuiteProperties(self.recorder.send))
 
     def _follow_last_failed(self) -> None:
         if has_failed_scenarios(self.config):

@@ -66,7 +66,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
 def _write_whole(run: Run, out: IO[bytes], markers: _Markers) -> None:
     files, of_the_run = suites(run)
     problems = run_problems(run)
-    of_every_suite = [] if run.settings.masked else [("masking", MASKING_OFF)]
+    of_every_suite = [*([] if run.settings.masked else [("masking", MASKING_OFF)]), *run.properties]
     of_first_suite = [("passed_over", note)] if (note := passed_over_note(run)) else []
     with etree.xmlfile(out, encoding="utf-8") as xml:
         xml.write_declaration()
@@ -89,7 +89,7 @@ def _write_whole(run: Run, out: IO[bytes], markers: _Markers) -> None:
             for name, file, addresses in files:
                 tests = [each.test for each in addresses]
                 start = min(test.last.start for test in tests)
-                totals = _totals(tests, 0, start, sum(map(_cost, tests)))
+                totals = _totals(tests, 0, start, sum(test.cost for test in tests))
                 cases = (_case(run, each, markers) for each in addresses)
                 write_suite({"name": name, **totals, "file": clean(file)}, cases)
             if problems:
@@ -133,10 +133,6 @@ def _checkout(run: Run, report: Path) -> Path:
     return next((folder for folder in named if report.is_relative_to(folder)), root_of(run))
 
 
-def _cost(test: Test) -> int:
-    return sum(attempt.duration for attempt in test.attempts)
-
-
 def _totals(tests: Sequence[Test], problems: int, start: int, duration: int) -> dict[str, str]:
     tags = Counter(_RESULT_TAGS.get(test.last.outcome) for test in tests)
     return {
@@ -153,7 +149,7 @@ def _case(run: Run, address: Address, markers: _Markers) -> Element:
     test, class_name, name = address
     last = test.last
     case = etree.Element(
-        "testcase", classname=class_name, name=name, time=_seconds(_cost(test)), file=clean(test.path)
+        "testcase", classname=class_name, name=name, time=_seconds(test.cost), file=clean(test.path)
     )
     if test.line:
         case.set("line", str(test.line))

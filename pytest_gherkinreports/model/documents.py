@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from textwrap import dedent
 from typing import Any
 
@@ -33,11 +34,12 @@ class Document:
         self._rows: dict[str, Row] = {}
         self._background_steps: dict[tuple[str, str], GherkinStep] = {}
         node = document.get("feature") or {}
+        self._prose = _prose(node, source) if document.get("uri", "").endswith(".md") else {}
         self.feature = Feature(
             uri=document.get("uri", ""),
             keyword=node.get("keyword", ""),
             name=node.get("name", ""),
-            description=dedent(node.get("description", "")),
+            description=self._description(node) if node else "",
             line=node["location"]["line"] if node else 1,
             language=node.get("language", "en"),
             tags=self._read_tags(node),
@@ -55,7 +57,7 @@ class Document:
             keyword=node["keyword"],
             title=node["name"],
             name=pickle["name"],
-            description=_description(node),
+            description=self._description(node),
             line=node["location"]["line"],
             column=node["location"].get("column", 1),
             language=self.feature.language,
@@ -68,9 +70,9 @@ class Document:
     def _index(self, children: Iterable[Node], rule: Rule | None) -> None:
         for child in children:
             if node := child.get("rule"):
-                self._index(node["children"], Rule(*_heading(node), self._read_tags(node)))
+                self._index(node["children"], Rule(*self._heading(node), self._read_tags(node)))
             elif node := child.get("background"):
-                background = Background(*_heading(node))
+                background = Background(*self._heading(node))
                 self._steps.update((step["id"], (step, background)) for step in node["steps"])
             elif node := child.get("scenario"):
                 self._read_tags(node)
@@ -81,9 +83,16 @@ class Document:
 
     def _index_rows(self, node: Node, table_number: int) -> None:
         header = _cells(node["tableHeader"]) if "tableHeader" in node else ()
-        examples = Examples(*_heading(node), table_number, header, self._read_tags(node))
+        examples = Examples(*self._heading(node), table_number, header, self._read_tags(node))
         for number, row in enumerate(node["tableBody"], 1):
             self._rows[row["id"]] = Row(examples, row["id"], number, *_position(row), _cells(row))
+
+    def _heading(self, node: Node) -> tuple[str, str, str, int]:
+        return node["keyword"], node["name"], self._description(node), node["location"]["line"]
+
+    def _description(self, node: Node) -> str:
+        description: str = self._prose.get(node["location"]["line"]) or node.get("description", "")
+        return description and dedent(description)
 
     def _read_tags(self, node: Node) -> tuple[Tag, ...]:
         tags = tuple(Tag(tag["name"], tag["id"], *_position(tag)) for tag in node.get("tags", ()))
@@ -111,19 +120,31 @@ class Document:
 def _read_argument(step: GherkinStep, argument: Node, node: Node) -> None:
     if table := argument.get("dataTable"):
         step.table = tuple(map(_cells, table["rows"]))
+        written = tuple(map(_cells, node.get("dataTable", table)["rows"]))
+        step.table_template = None if written == step.table else written
     if doc_string := argument.get("docString"):
         line = node.get("docString", node)["location"]["line"]
         step.doc_string = DocString(doc_string["content"], line, doc_string.get("mediaType"))
         step.doc_string_first = doc_string.get("argumentIndex") == 1
+        content = node.get("docString", doc_string)["content"]
+        step.doc_string_template = None if content == doc_string["content"] else content
 
 
-def _heading(node: Node) -> tuple[str, str, str, int]:
-    return node["keyword"], node["name"], _description(node), node["location"]["line"]
+def _prose(feature: Node, source: str) -> dict[int, str]:
+    """In Markdown, the text below each line that is Gherkin. Its parser drops these descriptions."""
+    lines = source.split("\n")
+    taken = sorted({*_lines_of(feature), len(lines) + 1})
+    texts = ((line, map(str.rstrip, lines[line : next_line - 1])) for line, next_line in pairwise(taken))
+    return {line: "\n".join(text).strip("\n") for line, text in texts}
 
 
-def _description(node: Node) -> str:
-    description: str = node.get("description", "")
-    return description and dedent(description)
+def _lines_of(node: Node) -> Iterator[int]:
+    if "location" in node:
+        yield node["location"]["line"]
+    for value in node.values():
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, Mapping):
+                yield from _lines_of(child)
 
 
 def _position(node: Node) -> tuple[int, int]:

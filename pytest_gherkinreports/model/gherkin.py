@@ -101,6 +101,9 @@ class GherkinStep(Data):
     table: tuple[tuple[str, ...], ...] | None = None
     doc_string: DocString | None = None
     doc_string_first: bool = False  # it has both, and the doc string stands above the table
+    # As `template`, for the table and the doc string's content.
+    table_template: tuple[tuple[str, ...], ...] | None = None
+    doc_string_template: str | None = None
 
 
 class Scenario(Data):

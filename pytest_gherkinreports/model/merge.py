@@ -36,6 +36,8 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         dry_run=all(run.settings.dry_run for run in runs.values()),
         inputs=tuple(each for run in runs.values() for each in inputs_of(run)),
         label=_common_label(runs),
+        title=next((run.settings.title for run in runs.values() if run.settings.title), ""),
+        links=tuple({line: None for run in runs.values() for line in run.settings.links}),
     )
     start = min((run.start for run in runs.values() if run.start), default=0)
     merged = Run.begin(_environment([run.environment for run in runs.values()]), settings, start)
@@ -131,6 +133,8 @@ def _take_in(
 ) -> None:
     """Adds a run's glue and run hooks, and makes its tests refer to what the merged run holds."""
     merged.add_glue(Glue((), (), tuple(run.parameter_types.values()), tuple(run.unknown_parameter_types)))
+    for properties in run.all_properties():
+        merged.add_properties(properties)
     outdated = {uri for uri, each in run.features.items() if each.document != merged.features[uri].document}
     steps: list[Step] = []
     for hook in run.run_hooks:
@@ -141,6 +145,7 @@ def _take_in(
         test.history = None  # It speaks of its own input's earlier runs.
         if test.scenario and test.scenario.uri in outdated:
             test.scenario = replace(test.scenario, id=_under(label, test.scenario.id), as_written=False)
+        test.input = _under(label, test.input)
         for attempt in test.attempts:
             attempt.worker = _under(label, attempt.worker)
             steps += attempt.steps

@@ -169,8 +169,9 @@ class Test(Data):
     selector: str = ""  # the argument that reruns it from the root directory, where node_id cannot
     scenario: Scenario | None = None
     variant: str = ""  # the ids of the fixture parameters that multiplied a scenario: "firefox"
-    label: str = ""  # the input it came from, in a merged run
+    label: str = ""  # in a merged run, what tells it from the same test of another input
     syntax_problems: tuple[SyntaxProblem, ...] = ()
+    input: str = ""  # in a merged run, the input that its last attempt came from
     history: TestHistory | None = None
 
     @property
@@ -184,6 +185,11 @@ class Test(Data):
             failed_before = any(_VERDICT_OF[attempt.outcome] == "failed" for attempt in self.attempts)
             return "flaky" if failed_before else verdict
         return verdict
+
+    @property
+    def cost(self) -> int:
+        """The time of all its attempts."""
+        return sum(attempt.duration for attempt in self.attempts)
 
     @property
     def red(self) -> bool:

@@ -86,6 +86,13 @@ class Part(Data):
     others: tuple[str, ...]
 
 
+class Properties(Data):
+    """Names and values that describe the whole run: from record_testsuite_property, or pytest-metadata."""
+
+    properties: tuple[tuple[str, str], ...]
+    are_metadata: bool = False
+
+
 class Product(Data):
     name: str
     version: str | None = None
@@ -123,6 +130,8 @@ class Settings(Data):
     started_in: str = ""  # the folder that pytest was started in, unless it is the root
     config_arguments: tuple[str, ...] = ()  # -c and --rootdir, where they were given
     label: str = ""  # the environment. Where a merge holds several, each test has its own instead.
+    title: str = ""
+    links: tuple[tuple[str, str], ...] = ()  # a pattern of tags, and their address: see model/links.py
     inputs: tuple[str, ...] = ()  # of a merged run: see identity.inputs_of()
 
 
@@ -158,6 +167,8 @@ class Run:
     load: Load | None = None
     part: Part | None = None
     history: History | None = None  # With it, each test has one too.
+    properties: dict[tuple[str, str], None] = field(default_factory=dict)  # names and values, each pair once
+    metadata: dict[tuple[str, str], None] = field(default_factory=dict)  # the same, from pytest-metadata
     _awaiting_retry: AwaitingRetry[Test] = field(default_factory=AwaitingRetry, compare=False, repr=False)
 
     @classmethod
@@ -178,6 +189,13 @@ class Run:
         self.parameter_types.update((each.name, each) for each in new.parameter_types)
         self.unknown_parameter_types.extend(new.unknown_parameter_types)
         return new
+
+    def add_properties(self, new: Properties) -> None:
+        (self.metadata if new.are_metadata else self.properties).update(dict.fromkeys(new.properties))
+
+    def all_properties(self) -> list[Properties]:
+        both = Properties(tuple(self.properties)), Properties(tuple(self.metadata), are_metadata=True)
+        return [each for each in both if each.properties]
 
     def add_attempt(self, record: Test) -> Test:
         """Takes a test with one attempt. Returns it, or the earlier test that it is a retry of."""

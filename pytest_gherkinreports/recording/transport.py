@@ -17,7 +17,7 @@ from ..model.bodies import Body, Spool
 from ..model.gherkin import Data, Feature, Pickle
 from ..model.load import Measured, Setup
 from ..model.results import Test
-from ..model.run import Glue, Part, PassedOver, RunHook
+from ..model.run import Glue, Part, PassedOver, Properties, RunHook
 
 
 class Collected(Data):
@@ -41,7 +41,20 @@ class Started(Data):
 
 
 # A Test has one attempt. A Pickle is a scenario that never began.
-Record = Part | Collected | Remark | Feature | Glue | Started | Test | Pickle | RunHook | Setup | Measured
+Record = (
+    Part
+    | Collected
+    | Remark
+    | Feature
+    | Glue
+    | Started
+    | Test
+    | Pickle
+    | RunHook
+    | Properties
+    | Setup
+    | Measured
+)
 
 
 class Outlet(Protocol):

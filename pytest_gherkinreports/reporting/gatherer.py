@@ -15,7 +15,7 @@ from ..model.evidence import Error
 from ..model.gherkin import Feature, Pickle
 from ..model.load import Load, Measured, Setup
 from ..model.results import Test
-from ..model.run import Environment, Glue, Part, Product, Run, RunHook, Settings
+from ..model.run import Environment, Glue, Part, Product, Properties, Run, RunHook, Settings
 from ..options import Options
 from ..recording.failures.errors import ErrorDescriber
 from ..recording.masking.masker import Masker
@@ -105,6 +105,8 @@ class Gatherer:
                 run.load.add(record)
                 stream(lambda writer: writer.load(record))
                 self.on_load(run.load)
+            case Properties():
+                self._take_properties(record)
             case Pickle():
                 stream(lambda writer: writer.unrun(record))
             case Remark() if record not in self.remarks:
@@ -118,6 +120,14 @@ class Gatherer:
                     stream(lambda writer: writer.collected())
                     if self._targets.rerun:
                         list_all_as_due(self._targets.rerun, selectors, self._config)
+
+    def _take_properties(self, record: Properties) -> None:
+        if record.are_metadata:  # Every process has a copy, and the controller's comes last.
+            known = {name for name, _ in self.run.metadata}
+            record.properties = tuple(pair for pair in record.properties if pair[0] not in known)
+        if record.properties:
+            self.run.add_properties(record)
+            self._outputs.stream(lambda writer: writer.properties(record))
 
     def _take_attempt(self, record: Test) -> None:
         if record.kind == "collection":
@@ -215,4 +225,6 @@ class Gatherer:
             masked=not options.reveal,
             dry_run=options.dry_run,
             label=options.label,
+            title=options.title and self._masker.text(options.title),
+            links=tuple((pattern, self._masker.text(address)) for pattern, address in options.links),
         )

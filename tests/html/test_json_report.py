@@ -59,7 +59,7 @@ def test_a_real_run(sample):
 
     assert [lane["worker"] for lane in data["timeline"]] == ["gw0", "gw1"]
     spans = [(data["tests"][span["test"]], span) for lane in data["timeline"] for span in lane["spans"]]
-    assert {test["id"] for test, _ in spans} == set(tests) - {"features/cart.feature::Shut"}
+    assert {test["id"] for test, _ in spans} == set(tests)
     assert all(span["startMs"] == test["attempts"][span["attempt"]]["startMs"] for test, span in spans)
     assert sum(span.get("failed", False) for _, span in spans) == 9
 

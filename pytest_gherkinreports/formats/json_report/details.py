@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import Any, TypedDict
 
 from ...model.evidence import Attachment, Diff, Error, Exchange, Statement
+from ...model.explaining import explaining_texts
 from ...model.rerun import rerun_command
 from ...model.results import Attempt, Match, Step, Test
 from ...model.run import Run
-from ..common import attempt_trace
+from ..common import FAILING_OUTCOMES, attempt_class, attempt_trace
 from .shapes import (
     AttachmentData,
     AttemptData,
@@ -60,7 +61,7 @@ class Details:
         }
 
     def _attempt(self, test: Test, attempt: Attempt) -> AttemptData:
-        return AttemptData(
+        data = AttemptData(
             attempt.outcome,
             milliseconds(attempt.start - self._run.start),
             milliseconds(attempt.duration),
@@ -70,6 +71,9 @@ class Details:
             "" if attempt.outcome == "passed" else attempt_trace(test, attempt),
             attempt.properties,
         )
+        if attempt.outcome in FAILING_OUTCOMES:
+            data.failure_class, data.clues = attempt_class(attempt), tuple(explaining_texts(attempt))
+        return data
 
     def step(self, step: Step) -> StepData:
         # This runs for every step of the run, so it touches only the fields that hold something.
@@ -84,11 +88,14 @@ class Details:
                 *self._matched(gherkin.text, step.matches),
                 gherkin.template,
                 gherkin.table,
+                gherkin.table_template,
             )
             if above := gherkin.background:
                 data.background = HeadingData(above.keyword, above.name, above.line, above.description)
             if text := gherkin.doc_string:
-                data.doc_string = DocStringData(text.content, text.media_type or "", gherkin.doc_string_first)
+                data.doc_string = DocStringData(
+                    text.content, text.media_type or "", gherkin.doc_string_first, gherkin.doc_string_template
+                )
         else:
             data = StepData(step.kind, step.status, milliseconds(step.duration), step.name)
             if step.hook_id and (hook := self._run.hooks.get(step.hook_id)) and hook.uri:

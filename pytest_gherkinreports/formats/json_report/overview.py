@@ -10,6 +10,7 @@ from msgspec.structs import astuple
 from ...model.causes import Cause, find_causes, first_failure
 from ...model.gherkin import Examples, Feature, Rule
 from ...model.headlines import headline
+from ...model.links import tag_links
 from ...model.passed_over import passed_over
 from ...model.problems import run_problems
 from ...model.results import Test
@@ -102,6 +103,10 @@ def _environment(run: Run) -> EnvironmentData:
         where.branch,
         where.tag,
         run.settings.label,
+        run.settings.title,
+        tuple(run.properties),
+        tuple(run.metadata),
+        tag_links(run, (tag for test in run.tests if test.scenario for tag in test.scenario.tags)),
     )
 
 
@@ -119,7 +124,9 @@ def _test(test: Test, id_: str) -> TestData:
     scenario, verdict = test.scenario, test.verdict
     name = scenario.name if scenario else full_name(test).removesuffix(name_suffix(test))
     data = TestData(id_, test.kind, name, test.path, verdict, milliseconds(test.last.duration), test.line)
-    data.variant, data.label = test.variant, test.label
+    data.variant, data.label, data.input = test.variant, test.label, test.input
+    if len(test.attempts) > 1:
+        data.all_attempts_ms = milliseconds(test.cost)
     data.history = past_of_test(test.history) if test.history else None
     if verdict != "passed":
         data.failure_class = test.failure_class
@@ -155,10 +162,13 @@ def _timeline(run: Run) -> list[LaneData]:
     lanes: dict[str, list[SpanData]] = defaultdict(list)
     for number, test in enumerate(run.tests):
         for attempt_number, attempt in enumerate(test.attempts):
-            if attempt.outcome != "skipped" and test.kind != "collection":
+            skipped = attempt.outcome == "skipped"
+            if test.kind != "collection":
                 start, duration = milliseconds(attempt.start - run.start), milliseconds(attempt.duration)
                 failed = attempt.outcome in FAILING_OUTCOMES
-                lanes[attempt.worker].append(SpanData(number, attempt_number, start, duration, failed))
+                lanes[attempt.worker].append(
+                    SpanData(number, attempt_number, start, duration, failed, skipped)
+                )
     return [
         LaneData(worker, sorted(lanes[worker], key=lambda span: span.start_ms))
         # By input, and then by length, so that gw10 follows gw9.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from msgspec import field
+
 from ...model.results import Outcome, Status, StepKind, Verdict
 from .history_shapes import HistoryData, TestHistoryData
 from .load_shapes import LoadFiguresData
@@ -90,6 +92,7 @@ class DocStringData(Shape):
     content: str
     media_type: str = ""
     first: bool = False
+    template: str | None = None
 
 
 class HeadingData(Shape):
@@ -115,6 +118,7 @@ class StepData(Shape):
     arguments: tuple[tuple[int, int], ...] = ()
     template: str | None = None
     table: tuple[tuple[str, ...], ...] | None = None
+    table_template: tuple[tuple[str, ...], ...] | None = None
     background: HeadingData | None = None
     doc_string: DocStringData | None = None
     path: str | None = None
@@ -143,6 +147,8 @@ class AttemptData(Shape):
     reason: str = ""
     failure_text: str = ""
     properties: tuple[tuple[str, str], ...] = ()
+    failure_class: str = ""
+    clues: tuple[tuple[str, str], ...] = ()
 
 
 class RowData(Shape):
@@ -176,6 +182,8 @@ class TestData(Shape):
     failure_class: str | None = None
     message: str = ""
     history: TestHistoryData | None = None
+    input: str = ""
+    all_attempts_ms: float = 0
     rerun: str = ""
     attempts: tuple[AttemptData, ...] = ()
 
@@ -242,6 +250,7 @@ class SpanData(Shape):
     start_ms: float
     duration_ms: float
     failed: bool = False
+    skipped: bool = False
 
 
 class LaneData(Shape):
@@ -283,6 +292,10 @@ class EnvironmentData(Shape):
     branch: str = ""
     tag: str = ""
     label: str = ""
+    title: str = ""
+    properties: tuple[tuple[str, str], ...] = ()
+    metadata: tuple[tuple[str, str], ...] = ()
+    links: dict[str, str] = field(default_factory=dict)
 
 
 class LoadSampleData(Shape):

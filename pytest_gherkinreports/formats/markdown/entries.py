@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from textwrap import indent
+from urllib.parse import quote
 
 from ...model.evidence import Attachment
 from ...model.gherkin import GherkinStep
+from ...model.links import tag_links
 from ...model.problems import Problem, hook_name
 from ...model.rerun import rerun_command
 from ...model.results import Attempt, Step, Test
@@ -35,6 +37,7 @@ from .text import code, fenced, one_line, part
 
 _INLINE_BYTES = 4096
 _STATUS_WIDTH = 10
+_URL_MARKS = "%:/?#[]@!$&'()*+,;="
 
 
 def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolder) -> str:
@@ -42,7 +45,7 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
     failure_class = attempt_class(last) if test.red else ""
     facts = [
         ("node", test.node_id),
-        ("input", test.label),
+        ("input", test.label or test.input),
         ("feature", group_name(run, test) if test.scenario else ""),
         ("location", location(test)),
         ("row", row_values(test)),
@@ -58,7 +61,7 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
     ]
     blocks = [
         f"## {test.verdict}: {code(full_name(test))}",
-        "\n".join(f"- {name}: {code(value)}" for name, value in facts if value),
+        "\n".join(f"- {name}: {code(value)}" for name, value in facts if value) + _links(run, test),
         *_attempt_parts(run, test, last, identifier, folder),
     ]
     for number, attempt in enumerate(test.attempts[:-1], 1):
@@ -71,6 +74,13 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
         blocks.append(part("attempt", inner, [heading, *own_facts, *parts], **own_attributes))
     attributes = {"verdict": test.verdict, "class": failure_class, "node": test.node_id}
     return part("test", identifier, blocks, **attributes)
+
+
+def _links(run: Run, test: Test) -> str:
+    links = tag_links(run, test.scenario.tags if test.scenario else ())
+    # Within < and >, an address may hold brackets.
+    made = [f"[{code(tag)}](<{quote(address, safe=_URL_MARKS)}>)" for tag, address in links.items()]
+    return f"\n- links: {' '.join(made)}" if made else ""
 
 
 def entry_of_problem(problem: Problem, identifier: str, folder: AttachmentFolder) -> str:

@@ -16,6 +16,8 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     writer = MessagesWriter(out, run)
     writer.begin()
     writer.collected()
+    for properties in run.all_properties():
+        writer.properties(properties)
     for feature in run.features.values():
         writer.feature(feature)
     writer.glue(

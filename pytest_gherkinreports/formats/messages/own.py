@@ -15,6 +15,7 @@ from .vendor import (
     Attempted,
     Collected,
     Compared,
+    Described,
     Ended,
     HookRan,
     LoadBegan,
@@ -44,6 +45,8 @@ class OwnAssembly(Assembly):
                 self._add(test)
             case Collected(count, passed_over, part):
                 self.run.collected, self.run.passed_over, self.run.part = count, passed_over, part
+            case Described(properties):
+                self.run.add_properties(properties)
             case HookRan(hook):
                 self.run.run_hooks.append(hook)
                 self._latest = max(self._latest, hook.step.start + hook.step.duration)

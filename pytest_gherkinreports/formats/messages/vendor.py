@@ -14,7 +14,7 @@ from ...model.bodies import Body
 from ...model.history import History, TestHistory
 from ...model.load import Measured, Setup
 from ...model.results import Step, Test
-from ...model.run import Ending, Environment, Part, PassedOver, RunHook, Settings
+from ...model.run import Ending, Environment, Part, PassedOver, Properties, RunHook, Settings
 
 VERSION = 1
 MEDIA_TYPE = f"application/vnd.pytest-gherkinreports.v{VERSION}+json"
@@ -37,6 +37,10 @@ class Collected(Record, tag="collected"):
     count: int
     passed_over: tuple[PassedOver, ...] = ()
     part: Part | None = None
+
+
+class Described(Record, tag="properties"):
+    properties: Properties
 
 
 class HookRan(Record, tag="run_hook"):
@@ -71,7 +75,7 @@ class Ended(Record, tag="ending"):
     ending: Ending
 
 
-AnyRecord = Began | Collected | HookRan | Attempted | LoadBegan | LoadMeasured | Compared | Ended
+AnyRecord = Began | Collected | Described | HookRan | Attempted | LoadBegan | LoadMeasured | Compared | Ended
 
 
 def version_of(media_type: str) -> int | None:

@@ -16,7 +16,7 @@ from ...model.load import Measured, Setup
 from ...model.problems import run_problems
 from ...model.results import Step, Test
 from ...model.retries import AwaitingRetry
-from ...model.run import Glue, Run, RunHook
+from ...model.run import Glue, Properties, Run, RunHook
 from ...model.wording import error_text, name_suffix
 from .outgoing import (
     STATUSES,
@@ -58,6 +58,7 @@ from .vendor import (
     Began,
     Collected,
     Compared,
+    Described,
     Ended,
     HookRan,
     LoadBegan,
@@ -102,6 +103,10 @@ class MessagesWriter:
         if self._run.collected is not None:
             self._record(Collected(self._run.collected, self._run.passed_over, self._run.part))
             self._flush()
+
+    def properties(self, new: Properties) -> None:
+        self._record(Described(new))
+        self._flush()
 
     def glue(self, new: Glue) -> None:
         self._flush(glue_messages(new))

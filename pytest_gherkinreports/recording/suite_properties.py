@@ -1,0 +1,63 @@
+"""Records what describes the whole run: record_testsuite_property, and the values of pytest-metadata."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import pytest
+
+from ..model.run import Properties
+from ..model.wording import cut
+
+_LONGEST_VALUE = 4000
+
+Send = Callable[[Properties], object]
+RecordProperty = Callable[[str, object], None]
+
+
+class SuiteProperties:
+    """Wraps pytest's fixture, which keeps its values for --junitxml alone, and none under xdist."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+
+    @pytest.fixture(scope="session")
+    def record_testsuite_property(self, record_testsuite_property: RecordProperty) -> RecordProperty:
+        def record(name: str, value: object) -> None:
+            __tracebackhide__ = True
+            record_testsuite_property(name, value)
+            self._send(Properties(_as_text([(name, value)], str)))
+
+        return record
+
+
+class Metadata:
+    """Each process sends its own at its end, since only it knows which of the values are secret."""
+
+    def __init__(self, send: Send) -> None:
+        self._send = send
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        key = getattr(sys.modules.get("pytest_metadata.plugin"), "metadata_key", None)
+        if key and (values := session.config.stash.get(key, None)):
+            self._send(Properties(_as_text(values.items(), _json_if_nested), are_metadata=True))
+
+
+def _as_text(
+    pairs: Iterable[tuple[object, object]], to_text: Callable[[object], str]
+) -> tuple[tuple[str, str], ...]:
+    texts = []
+    for name, value in pairs:
+        with suppress(Exception):  # A value that cannot be printed must not fail a test.
+            texts.append((str(name), cut(to_text(value), _LONGEST_VALUE)))
+    return tuple(texts)
+
+
+def _json_if_nested(value: object) -> str:
+    return (
+        json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list) else str(value)
+    )
