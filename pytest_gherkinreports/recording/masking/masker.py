@@ -81,7 +81,15 @@ class Masker:
         """
         with self._lock:
             self._catch_up()
-            return self._in_full(part) if self._screen.may_change(part) else part
+            errors: list[Error] = []
+            may_change = self._screen.may_change(part, errors) or (errors and self._hold_a_secret(errors))
+            return self._in_full(part) if may_change else part
+
+    def _hold_a_secret(self, errors: list[Error]) -> bool:
+        """Most hold none, and then the rest of a failed test is spared the full pass."""
+        secrets = _Secrets(self._places, self._known)
+        changed = Rewriter(secrets.edits, secrets.learn_operands).rewritten(errors) is not errors
+        return changed or secrets.any_learnt
 
     def _in_full(self, part: V) -> V:
         if self._reveal:
@@ -116,6 +124,10 @@ class _Secrets:
         # By a hash, since a record's attachments need not fit in memory together.
         self._by_place: dict[int, list[Span]] = {}
         self._layers = lru_cache(maxsize=1)(lambda text: list(layers(text)))
+
+    @property
+    def any_learnt(self) -> bool:
+        return bool(self._found or self._compared)
 
     def learn(self, text: str, style: Style, name: str) -> list[Edit]:
         if style != "key":

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from ...model.evidence import Error
 from .names import Marks, SecretNames, is_of_cookies
@@ -17,8 +18,8 @@ _SAME_TEXT = frozenset({"str", "strip", "decode", "encode", "lower", "upper", "g
 
 
 def compared_secrets(error: Error, names: SecretNames) -> Iterator[str]:
-    statement = _failed_assertion(error)
-    if statement is None:
+    statement, named = _failed_assertion(error)
+    if statement is None or not any(map(names.marks, named)):
         return
     written = {node.value for node in ast.walk(statement) if isinstance(node, ast.Constant)}
     sides = list(zip(_sides(statement), _shown_sides(error), strict=False))
@@ -42,13 +43,20 @@ def compared_secrets(error: Error, names: SecretNames) -> Iterator[str]:
         yield from (value for value in strings if value not in harmless and is_opaque(value))
 
 
-def _failed_assertion(error: Error) -> ast.AST | None:
-    if error.frames and error.type.endswith("AssertionError"):
-        frame = error.frames[-1]
-        source = "\n".join(frame.source[frame.line - frame.first_line :]).strip()
-        with suppress(SyntaxError, ValueError, IndexError):
-            return ast.parse(re.sub(r"\\.", "_", source)).body[0]  # An unknown escape would raise a warning.
-    return None
+def _failed_assertion(error: Error) -> tuple[ast.AST | None, set[str]]:
+    """The statement, and the names of all that is in it."""
+    if not (error.frames and error.type.endswith("AssertionError")):
+        return None, set()
+    frame = error.frames[-1]
+    return _parsed("\n".join(frame.source[frame.line - frame.first_line :]).strip())
+
+
+@lru_cache(maxsize=1024)
+def _parsed(source: str) -> tuple[ast.AST | None, set[str]]:
+    with suppress(SyntaxError, ValueError, IndexError):
+        statement = ast.parse(re.sub(r"\\.", "_", source)).body[0]  # An unknown escape would raise a warning.
+        return statement, set(map(_name_of, ast.walk(statement)))
+    return None, set()
 
 
 def _values_in(statement: ast.AST) -> set[ast.AST]:

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct, json
 from msgspec.structs import astuple
 
-from ...model.evidence import Attachment, Change, Diff, Error, Frame
+from ...model.evidence import Attachment, Error
 from ...model.gherkin import Feature
 from ...model.results import Step
 from .escapes import layers
@@ -22,8 +22,6 @@ LONE_SURROGATE = "[\ud800-\udfff]"
 _REMEMBERED = 1_000_000  # characters
 _LONG = 100_000  # To search so much twice costs more than the full pass.
 _JSON_VALUE = re.compile(rb'":(?<!"id":)(?<!"keyword":)(?<!"keywordType":)("(?:[^"\\]++|\\.)*+")')
-# A failure is searched for more than cues, and a file is read only once it has to be.
-_NEED_THE_FULL_PASS = frozenset({Attachment, Change, Diff, Error, Frame})
 
 
 class Screen:
@@ -34,9 +32,10 @@ class Screen:
         self._clean_of = 0  # how many values were known when those were looked at
         self._size = 0
 
-    def may_change(self, part: object) -> bool:
+    def may_change(self, part: object, errors: list[Error]) -> bool:
+        """Its errors are not judged, but put into `errors`: a failure is searched for more than cues."""
         names: list[str] = []
-        texts = _texts_of(part, names)
+        texts = _texts_of(part, names, errors)
         if texts is None or any(map(self._places.names.marks, names)):
             return True
         if self._size > _REMEMBERED or self._clean_of != len(self._known):
@@ -59,7 +58,7 @@ class Screen:
         return False
 
 
-def _texts_of(part: object, names: list[str]) -> set[str] | None:
+def _texts_of(part: object, names: list[str], errors: list[Error]) -> set[str] | None:
     """Every string in it, or None if it needs the full pass anyway. `names` gets the first of each pair."""
     texts = []
     groups: list[Any] = [(part,)]
@@ -82,9 +81,11 @@ def _texts_of(part: object, names: list[str]) -> set[str] | None:
                     for argument in match.arguments:
                         groups.append(argument.children)
                         texts.append(argument.value or "")
+            elif kind is Error:
+                errors.append(value)
+            elif kind is Attachment:  # A file is read only once it has to be.
+                return None
             elif isinstance(value, Struct):
-                if kind in _NEED_THE_FULL_PASS:
-                    return None
                 groups.append(astuple(value))
                 if isinstance(value, Feature):
                     texts += json.decode(b"[%s]" % b",".join(set(_JSON_VALUE.findall(value.document))))
