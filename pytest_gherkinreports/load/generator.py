@@ -43,7 +43,7 @@ _GRACE = 10 * SECOND  # and twice the slowest first run
 _LEAD, _LEAD_PER_THREAD = SECOND // 10, SECOND // 4000
 
 
-class Parts(Protocol):
+class PluginParts(Protocol):
     """The plugin's other parts, which are made only once the session has begun."""
 
     @property
@@ -62,7 +62,7 @@ class LoadGenerator:
         config: pytest.Config,
         settings: LoadSettings,
         with_evidence: bool,
-        parts: Parts,
+        parts: PluginParts,
     ) -> None:
         self._config = config
         self._settings = settings
@@ -86,13 +86,11 @@ class LoadGenerator:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         __tracebackhide__ = True
-        company = self._company
+        company, option = self._company, self._config.option
         with ExitStack() as stack:
             stack.callback(company.leave)
-            option = self._config.option
-            if (
-                not session.items or only_lists(option) or option.gherkin_dry_run
-            ):  # xdist's controller has none
+            # xdist's controller has no tests.
+            if not session.items or only_lists(option) or option.gherkin_dry_run:
                 return (yield)
             try:
                 result = yield from self._first_runs_and_load(session, stack)

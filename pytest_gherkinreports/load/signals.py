@@ -7,6 +7,8 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from os import getpid
 from types import FrameType
 
 __tracebackhide__ = True
@@ -19,13 +21,14 @@ _REPEAT_SECONDS = 2
 @contextmanager
 def _handling(number: signal.Signals, handle: Callable[[], bool]) -> Iterator[None]:
     """A signal for which `handle` returns False has its usual effect."""
-    before = signal.getsignal(number)
+    before, process = signal.getsignal(number), getpid()
     if threading.current_thread() is not threading.main_thread() or before is None:
         yield
         return
 
     def handler(number: int, frame: FrameType | None) -> None:
-        if not handle() and before is not signal.SIG_IGN:
+        # A step may fork a child, which must end when it is told to.
+        if (getpid() != process or not handle()) and before is not signal.SIG_IGN:
             signal.signal(number, before)
             try:
                 signal.raise_signal(number)
@@ -44,7 +47,7 @@ def stopping_gently(stop: Callable[[KeyboardInterrupt], bool]) -> Iterator[None]
     """Ctrl-C and SIGTERM call `stop`, which returns whether it has taken care of them."""
     with ExitStack() as stack:
         for number, reason in _REASONS.items():
-            stack.enter_context(_handling(number, lambda reason=reason: stop(KeyboardInterrupt(reason))))  # type: ignore[misc]
+            stack.enter_context(_handling(number, partial(stop, KeyboardInterrupt(reason))))
         yield
 
 

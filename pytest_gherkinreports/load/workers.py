@@ -50,7 +50,6 @@ class Worker(Alone):
         self._channel = channel
         self._answers: queue.SimpleQueue[tuple[int, list[bytes]]] = queue.SimpleQueue()
         self._interruption: str | None = None
-        self._told = False
         channel.setcallback(self._heard, endmarker=None)
 
     def meet(self, news: bytes) -> tuple[int, list[bytes]]:
@@ -115,17 +114,19 @@ class Controller:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        __tracebackhide__ = True
         if not self._channels:
             return (yield)
         try:
             with stopping_gently(self._signalled), interrupting(self._overdue):
                 result = yield
+            if self._cause:
+                raise self._cause
+        except session.Failed as failure:
+            session.shouldfail = str(failure)
+            raise
         finally:
             self._stop(None)
-            if isinstance(self._cause, session.Failed):
-                session.shouldfail = str(self._cause)
-        if self._cause:
-            raise self._cause
         return result
 
     def _signalled(self, cause: KeyboardInterrupt) -> bool:
@@ -139,7 +140,9 @@ class Controller:
             self._stop(None)
         silent = [name for name, time in self._last_heard.copy().items() if now() - time > _SILENCE]
         if silent:
-            self._stop(pytest.Session.Failed(f"the worker {silent[0]} has been silent for 30 s"))
+            self._stop(
+                pytest.Session.Failed(f"the worker {silent[0]} has been silent for {_SILENCE // SECOND} s")
+            )
         return self._cause if silent and len(silent) == len(self._last_heard) else None
 
     def _heard(self, worker: str, message: tuple[str, Any]) -> None:
@@ -153,7 +156,7 @@ class Controller:
                 self._last_heard[worker] = now()
             elif kind in ("leave", "gone"):
                 if kind == "gone" and worker not in self._left:
-                    self._stop(pytest.Session.Failed(f"the worker {worker} died") if self._meetings else None)
+                    self._stop(pytest.Session.Failed(f"the worker {worker} died"))
                 self._left.add(worker)
                 self._last_heard.pop(worker, None)
         if kind == "report":

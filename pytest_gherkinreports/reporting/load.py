@@ -38,14 +38,16 @@ class LoadConsole:
         terminal = self._config.pluginmanager.get_plugin("terminalreporter")
         if not terminal or not load.shape.mix:
             return
+        writer = self._config.get_terminal_writer()
         # The line is left open, for pytest to end with its "[100%]".
         with suppress(OSError, ValueError):  # The console may be gone, as after `pytest | head`.
             if not self._announced:
                 self._announced = True
-                terminal.ensure_newline()
+                if writer.width_of_current_line:
+                    terminal.write("\n")
                 terminal.write(f"load: {shape_text(load)}" + "\n" * bool(terminal.isatty), bold=True)
             elif terminal.isatty:
-                room = self._config.get_terminal_writer().fullwidth - len(" [100%] ")
+                room = writer.fullwidth - len(" [100%] ")
                 terminal.rewrite(f"{_progress(load):<{room}.{room}}")
             terminal.flush()
 

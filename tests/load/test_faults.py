@@ -128,3 +128,19 @@ def test_a_killed_run_is_rebuilt_as_interrupted(loaded, service, workers):
     report = json.loads(loaded.project.read("again.report.json"))
     assert report["summary"]["verdict"] == "interrupted"
     assert 10 <= report["load"]["iterations"]["count"] < len(service.requests)
+
+
+def test_a_worker_that_dies_before_the_load_does_not_leave_the_run_green(loaded, service):
+    loaded.steps("""
+        @pytest.fixture(scope="session", autouse=True)
+        def shop(request):
+            if not hasattr(request.config, "had_a_test"):
+                os._exit(1)
+
+        def pytest_runtest_protocol(item):
+            item.config.had_a_test = True
+    """)
+    loaded.run("+load=100s +rate=20/s -n2", status=1)
+
+    assert loaded.problems[0].endswith(" died.")
+    assert len(service.requests) == 1
