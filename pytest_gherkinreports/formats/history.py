@@ -39,7 +39,10 @@ def news_counts(run: Run) -> dict[str, int]:
 def tally(run: Run) -> str:
     """Such as "3 broken, 2 fixed, 5 still failing"."""
     news = news_counts(run)
-    return ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in news.items()) or "no change"
+    return (
+        ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in news.items())
+        or "no test changed"
+    )
 
 
 def remarks(run: Run, quote: Quote = str) -> Iterator[str]:
@@ -52,7 +55,7 @@ def remarks(run: Run, quote: Quote = str) -> Iterator[str]:
         yield "There is no earlier run to compare with."
     if history.base:
         yield f"Earlier results include those of {quote(history.base)}."
-    if any(history.runs[position].outage for position in history.current):
+    if any(history.runs[position].outage for position in history.current) and counts(run)["broken"]:
         yield "Many tests fell together, as in an outage: those failures will make no test flaky."
     if history.pace:
         yield f"Most tests took {history.pace} times as long as usual."

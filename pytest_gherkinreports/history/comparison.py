@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -34,7 +33,7 @@ from .matching import Matcher
 from .pruning import delete_runs, prune
 from .rules import RECENT, Result
 from .series import RUN_COLUMNS, Series, Stored, stored_runs
-from .store import opened
+from .store import Unusable, opened
 
 _TREND = 60  # runs
 _LETTERS = {"passed": PASSED, "flaky": RETRIED, "failed": FAILED}
@@ -56,7 +55,7 @@ def remember(run: Run, path: Path, *, base: str = "", keep: int | None = None) -
         return
     writing = run.settings.masked
     if not writing and not path.exists():
-        return
+        raise Unusable(f"the history file {path} was not made, since masking is off")
     by_label: dict[str, list[tuple[Test, Identity]]] = {}
     for test, identity in zip(run.tests, identities(run), strict=True):
         label = "/".join(filter(None, (run.settings.label, test.label)))
@@ -79,11 +78,10 @@ class _Comparison:
         self._run = run
         self._base = base
         self._inputs = frozenset(inputs_of(run))
-        self._mask = _masking(run)
         self._causes: dict[str, int] = {}  # by fingerprint
         self._stored = stored_runs(db)
         self._unused_ids = count(1 + max((each.id for each in self._stored), default=0))
-        self.matcher = Matcher(db, run, self._mask)
+        self.matcher = Matcher(db, run)
 
     def add(self, label: str, tests: tuple[Test, ...], identities: tuple[Identity, ...]) -> Judged:
         # The same run again, or a merge that has shards in common with it.
@@ -96,7 +94,8 @@ class _Comparison:
         matches = self.matcher.match(tests, identities)
         pasts = [[self._result(id_, match.test, test)] for test, match in zip(tests, matches, strict=True)]
         series.extend(self._db, {past[0].test: past for past in pasts})
-        for number in rules.felled_by_outage(pasts, _unreachable(tests)):
+        unwritten = {number for number, test in enumerate(tests) if test.failure_class == "input"}
+        for number in rules.felled_by_outage(pasts, _unreachable(tests), unwritten):
             pasts[number][0].letter, stored.run.outage = OUTAGE, True
 
         histories = [self._judge(past, series) for past in pasts]
@@ -125,7 +124,7 @@ class _Comparison:
             self._db.execute(
                 "INSERT INTO causes VALUES (NULL, ?, ?, ?, ?) ON CONFLICT (fingerprint) "
                 "DO UPDATE SET headline = excluded.headline, last_run = max(last_run, excluded.last_run)",
-                (key, test.failure_class, self._mask(text), run_id),
+                (key, test.failure_class, text, run_id),
             )
             [(self._causes[key],)] = self._db.execute("SELECT id FROM causes WHERE fingerprint = ?", (key,))
         return self._causes[key]
@@ -157,15 +156,6 @@ class _Comparison:
 def cause_text(db: sqlite3.Connection, cause: int) -> str:
     [(failure_class, text)] = db.execute("SELECT class, headline FROM causes WHERE id = ?", (cause,))
     return str(text or failure_class)
-
-
-def _masking(run: Run) -> Callable[[str], str]:
-    """Our own runs come masked. Another runner's stream does not."""
-    if run.environment.implementation.name == "pytest-gherkinreports":
-        return str
-    from ..recording.masking.masker import Masker
-
-    return Masker((), False).text
 
 
 def _past_run(run: Run, label: str, tests: tuple[Test, ...]) -> PastRun:

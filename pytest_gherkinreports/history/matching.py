@@ -6,7 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from msgspec import json
@@ -40,10 +40,9 @@ def known_tests(db: sqlite3.Connection) -> dict[int, Known]:
 
 
 class Matcher:
-    def __init__(self, db: sqlite3.Connection, run: Run, mask: Callable[[str], str]) -> None:
+    def __init__(self, db: sqlite3.Connection, run: Run) -> None:
         self._db = db
         self._run = run
-        self._mask = mask
         self._tests = known_tests(db)
         self._last_id = max(self._tests, default=0)
         # A test has a place in each file that it was ever in, since other branches may still have it there.
@@ -109,7 +108,7 @@ class Matcher:
         """The last item of a key tells apart the tests that have one identity."""
         seen: Counter[Identity] = Counter()
         for identity in identities:
-            yield identity.path, self._mask(json.encode((*identity[1:], seen[identity])).decode())
+            yield identity.path, json.encode((*identity[1:], seen[identity])).decode()
             seen[identity] += 1
 
     def _is_home(self, place: Place) -> bool:
@@ -144,7 +143,7 @@ class Matcher:
 
     def _save(self, id_: int, test: Test, place: Place, steps: int) -> None:
         name = full_name(test).removesuffix(name_suffix(test))
-        known = Known(test.kind, self._mask(test.node_id), test.path, self._mask(name))
+        known = Known(test.kind, test.node_id, test.path, name)
         if self._tests.get(id_) != known:
             self._tests[id_] = known
             row = id_, known.kind, known.node_id, known.path, known.name

@@ -30,10 +30,10 @@ def prune(db: sqlite3.Connection, keep: int, base: str) -> None:
     if not doomed:
         return
     delete_runs(db, doomed)
-    # In this order of tables, each test costs one look-up for most runs, and the newest run comes first.
+    # In this order of tables, most tests cost one look-up, and no result is read in vain.
     db.execute(
         "DELETE FROM tests WHERE NOT EXISTS "
-        "(SELECT 1 FROM runs CROSS JOIN results ON run = runs.id AND test = tests.id ORDER BY runs.id DESC)"
+        "(SELECT 1 FROM runs CROSS JOIN results ON run = runs.id AND test = tests.id)"
     )
     db.execute("DELETE FROM identities WHERE test NOT IN (SELECT id FROM tests)")
     db.execute("DELETE FROM causes WHERE last_run < (SELECT min(id) FROM runs)")

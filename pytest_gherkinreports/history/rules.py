@@ -87,13 +87,16 @@ def _keeps_changing(failed: list[bool]) -> bool:
     )
 
 
-def felled_by_outage(pasts: Sequence[Past], unreachable: Sequence[Sequence[int]]) -> set[int]:
+def felled_by_outage(
+    pasts: Sequence[Past], unreachable: Sequence[Sequence[int]], unwritten: set[int]
+) -> set[int]:
     """Which tests of a run failed for a reason that is not theirs. All are positions in `pasts`.
 
-    `unreachable` has, for each server, the tests that could not reach it.
+    `unreachable` has, for each server, the tests that could not reach it. `unwritten` are those that failed
+    on their own text, as with an undefined step.
     """
     ran = sum(past[0].letter != SKIPPED for past in pasts)
-    failed = {number for number, past in enumerate(pasts) if past[0].letter == FAILED}
+    failed = {number for number, past in enumerate(pasts) if past[0].letter == FAILED} - unwritten
     # A test that was failing already is no sign of an outage, however many there are.
     fell = {number for number in failed if letters(pasts[number][1:]).lstrip(SKIPPED + OUTAGE)[:1] != FAILED}
     if (len(fell) >= 5 and 2 * len(fell) > ran) or len(fell) == ran >= 3:

@@ -10,12 +10,13 @@ DAY = 86_400 * 10**9
 ERRORS = {
     "F": Error("AssertionError", "the total is wrong", "assertion"),
     "G": Error("KeyError", "'price'"),
+    "U": Error("", "no definition matches", "input"),
     "D": Error("ConnectionRefusedError", "refused", "transport", server="shop.example:80"),
 }
 
 
 def result(name, letter="P", *, path="cart.feature", ms=10, line=2):
-    """P passed, R passed on a retry, S skipped; F and G fail in two ways, and D on a dead service."""
+    """P passed, R passed on a retry, S skipped; F and G fail in two ways, U is undefined, D unreachable."""
     steps = step(f"{name} holds", ERRORS.get(letter), duration=int(ms * MILLISECOND))
     test = scenario(name, steps, path=path, line=line)
     if letter == "S":

@@ -77,6 +77,7 @@ def test_both_results_on_one_commit_are_flaky_unless_the_checkout_was_edited(tmp
         (100, 10, "D", True),
         (10, 1, "D", False),
         (10, 5, "F", False),
+        (10, 9, "U", False),
         (100, 9, "D", False),
     ],
 )

@@ -183,9 +183,8 @@ def test_the_file_holds_no_secret(run, project, monkeypatch):
     assert b"hunter2" not in (project.path / "db/history.db").read_bytes()
 
 
-def test_another_runners_streams_have_a_history_without_secrets(project, monkeypatch):
-    monkeypatch.setenv("API_TOKEN", "hunter2hunter2")
-    failed = reference_path("stack-traces").read_text(encoding="utf-8").replace("BOOM", "hunter2hunter2")
+def test_another_runners_streams_have_a_history_without_secrets(project):
+    failed = reference_path("stack-traces").read_text(encoding="utf-8").replace("BOOM", "password=hunter2")
     for day, stream in enumerate([failed.replace('"FAILED"', '"PASSED"'), failed]):
         project.write(f"{day}.ndjson", stream)
         main([f"{day}.ndjson", "--history=h.db", "--label=js", "--branch=topic", "-o", "saved.ndjson"])

@@ -1,7 +1,7 @@
 // The Trends view: results and duration over time, and the flakiest and the most slowed tests.
 
 import { chart, chartRow } from "./charts.js";
-import { h, nothingView, section } from "./dom.js";
+import { h, section } from "./dom.js";
 import { flakyShare, flakyText, runFacts, runLink, runName, runTime, smallStrip } from "./history.js";
 import { groupBy } from "./lists.js";
 import { fileTitle, fullName } from "./names.js";
@@ -22,12 +22,8 @@ export function trendsView(tests) {
     remarks.length && h("p.note.trend-remarks", remarks.join(" ")),
     load && section("Beside the last load of this shape", runName(runs[load.run]), loadTable(load.rows)),
     series.map(([label, own]) => overTime(label, own.slice(-RUNS_CHARTED))),
-    section("Flakiest tests", "", flaky.length ? flakyTable(flaky) : nothingView("No test is flaky.")),
-    section(
-      "Most slowed tests",
-      "",
-      slower.length ? slowerTable(slower) : nothingView("No test got slower."),
-    ),
+    section("Flakiest tests", !flaky.length && "none", flaky.length && flakyTable(flaky)),
+    section("Most slowed tests", !slower.length && "none", slower.length && slowerTable(slower)),
     section("Runs", "newest first", runsTable(runs.toReversed())),
   ];
 }

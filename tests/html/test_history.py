@@ -2,12 +2,9 @@
 
 import pytest
 
-from ..html.conftest import browser, expect, visit  # noqa: F401
-from ..html.models import written
-from ..support import needs
-from .nights import eventful_run
-
-# ruff: noqa: F811
+from tests.history.nights import eventful_run
+from tests.html.models import written
+from tests.support import needs
 
 
 @pytest.fixture(scope="module")
