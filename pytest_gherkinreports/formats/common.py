@@ -54,11 +54,9 @@ def passed_hooks(run: Run) -> list[RunHook]:
 
 
 def notices(run: Run) -> list[str]:
-    return [
-        text
-        for text, applies in ((MASKING_OFF, not run.settings.masked), (DRY_RUN, run.settings.dry_run))
-        if applies
-    ]
+    part = f"This run is part {run.part.number} of {run.part.of}." if run.part else ""
+    texts = (MASKING_OFF, not run.settings.masked), (DRY_RUN, run.settings.dry_run), (part, bool(part))
+    return [text for text, applies in texts if applies]
 
 
 def outline(steps: Iterable[Step], depth: int = 0) -> Iterator[tuple[int, Step]]:

@@ -19,7 +19,8 @@ from ..model.run import Environment, Product
 _NAME = "pytest-gherkinreports"
 
 
-def describe_environment(root: Path) -> Environment:
+def describe_environment(root: Path, for_history: bool) -> Environment:
+    """Only a history needs to know of uncommitted changes, which take a while to find in a large checkout."""
     ci = _ci()
     git = ci.get("git") or _checkout(root)
     if ci.get("git") and not (git.get("branch") or git.get("tag")):
@@ -37,7 +38,7 @@ def describe_environment(root: Path) -> Environment:
         revision=git.get("revision", ""),
         branch=git.get("branch", ""),
         tag=git.get("tag", ""),
-        modified=not ci.get("git") and bool(git["revision"]) and _is_modified(root),
+        modified=for_history and not ci.get("git") and bool(git["revision"]) and _is_modified(root),
     )
 
 

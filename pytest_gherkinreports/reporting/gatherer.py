@@ -207,7 +207,8 @@ class Gatherer:
             return Environment(Product(""), Product(""), Product(""), Product(""))
         from .environment import describe_environment
 
-        return masked(self._masker, describe_environment(self._config.rootpath))
+        for_history = bool(self._targets.history) or "messages" in dict(self._targets.files)
+        return masked(self._masker, describe_environment(self._config.rootpath, for_history))
 
     def _settings(self, options: Options) -> Settings:
         started_in = self._config.invocation_params.dir

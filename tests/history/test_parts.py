@@ -43,7 +43,8 @@ def test_a_merge_that_lacks_a_part_is_red_and_says_which(shard, project, capsys)
     assert lack in project.read("all.xml")
     assert lack in capsys.readouterr().err
 
-    assert merged(two).green
+    assert merged(two, "-o", "two.md").green
+    assert "This run is part 2 of 3." in project.read("two.md")
     assert "Parts 1, 3 of 3 are missing" in capsys.readouterr().err
     assert merged(two, "--all-parts").ending.stopped.startswith("Parts 1, 3 of 3 are missing.")
 

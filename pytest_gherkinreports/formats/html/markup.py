@@ -41,7 +41,8 @@ def markup(run: Run, report: ReportData) -> str:
         project=where.project,
         verdict=_verdict(summary),
         totals=_totals(report),
-        facts=_facts(summary, where),
+        facts=_facts(summary, where)
+        + ([("Part", f"{run.part.number} of {run.part.of}", "")] if run.part else []),
         statuses=[
             (name, number, f"{number:,}", status_word(name))
             for name, number in summary.counts.items()
