@@ -113,7 +113,7 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("gherkin_steps", "further step modules: files, folders or module names", type="args")
     parser.addini("gherkin_encoding", "the encoding of feature files", default="utf-8")
     parser.addini("gherkin_attachment_limit", "the largest attachment that is kept", default="4 MiB")
-    parser.addini("gherkin_mask", "further environment variables whose values are secret", type="args")
+    parser.addini("gherkin_mask", "further names of secret variables, headers and fields", type="args")
 
 
 def _add_load_options(parser: pytest.Parser) -> None:

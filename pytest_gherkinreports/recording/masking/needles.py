@@ -34,12 +34,15 @@ class _Index:
         self._gram = gram
         self._stride = stride
         self._needles: set[str] = set()
-        self._grams: dict[str, set[Span]] = {}  # with its offset in a needle, and that one's length
+        self._grams: set[str] = set()
+        self._lengths: dict[str, tuple[int, ...]] = {}  # of the needles that start with a gram
 
     def add(self, needle: str) -> None:
         self._needles.add(needle)
-        for offset in range(self._stride):
-            self._grams.setdefault(needle[offset : offset + self._gram], set()).add((offset, len(needle)))
+        grams = [needle[offset : offset + self._gram] for offset in range(self._stride)]
+        self._grams.update(grams)
+        if len(needle) not in (lengths := self._lengths.get(grams[0], ())):
+            self._lengths[grams[0]] = (*lengths, len(needle))
 
     def find(self, text: str) -> Iterator[Span]:
         if len(self._needles) <= _FEW:
@@ -50,10 +53,10 @@ class _Index:
             return
         gram, grams = self._gram, self._grams
         for at in [at for at in range(0, len(text), self._stride) if text[at : at + gram] in grams]:
-            for offset, length in grams[text[at : at + gram]]:
-                start, end = at - offset, at - offset + length
-                if start >= 0 and end <= len(text) and text[start:end] in self._needles:
-                    yield start, end
+            for start in range(max(0, at - self._stride + 1), at + 1):
+                for length in self._lengths.get(text[start : start + gram], ()):
+                    if start + length <= len(text) and text[start : start + length] in self._needles:
+                        yield start, start + length
 
 
 class Needles:
