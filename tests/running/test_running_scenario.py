@@ -118,3 +118,41 @@ def test_it_follows_the_scenario(project, bound):
         "Caller 1": ["step passed I look", "step passed I call", *green],
         "Row amy 1": green,
     }
+
+
+@pytest.mark.parametrize("bound", [False, True])
+def test_iterations_that_run_at_once_each_see_their_own(project, bound):
+    project.steps(
+        """
+        import threading
+        from concurrent.futures import ThreadPoolExecutor
+        from pytest_gherkinreports import after_scenario
+
+        everyone = threading.Barrier(2)
+        met = set()
+
+        @step(parsers.parse("I am {name}"))
+        def wait(name, gherkin_scenario):
+            if threading.current_thread() is not threading.main_thread() and len(met) < 2:
+                everyone.wait(60)
+                met.add(name)
+                everyone.wait(60)
+            # A thread of the step's own has no context to go by.
+            with ThreadPoolExecutor() as pool:
+                text = pool.submit(lambda: gherkin_scenario.step.text).result()
+            assert (text, gherkin_scenario.row) == (f"I am {name}", {"name": name})
+
+        @after_scenario
+        def after(gherkin_scenario):
+            assert (gherkin_scenario.status, gherkin_scenario.attempt) == ("passed", 1)
+
+        def pytest_terminal_summary(terminalreporter):
+            terminalreporter.write_line(f"at once: {sorted(met)}")
+        """
+    )
+    project.feature("Feature: F\nScenario Outline: S\nGiven I am <name>\nExamples:\n|name|\n|amy|\n|bob|")
+    if bound:
+        project.bind()
+    result = project.run("--gherkin-load=1s", "--gherkin-users=2", subprocess=True)
+    assert result.ret == 0
+    assert "at once: ['amy', 'bob']" in result.outlines
