@@ -13,16 +13,24 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 from traceback import FrameSummary
-from types import CodeType
+from types import CodeType, TracebackType
+from typing import Literal
 
 from _pytest._code.code import Code, TracebackEntry
 from _pytest._code.source import Source, getstatementrange_ast
+from _pytest.pathlib import bestrelpath
 
 _PLACES_REMEMBERED = 4096
 
 
 class Entry(TracebackEntry):
-    """Reads as pytest's own entry does."""
+    """Reads as pytest's own entry does. Its path is shown from the folder `start`, if that is given."""
+
+    def __init__(
+        self, entry: TracebackType, style: Literal["short"] | None = None, start: Path | None = None
+    ) -> None:
+        super().__init__(entry, style)
+        self._start = start
 
     @cached_property
     def _place(self) -> _Place:
@@ -31,7 +39,9 @@ class Entry(TracebackEntry):
 
     @property
     def path(self) -> Path | str:
-        return self._place.path
+        """pytest takes a str as it is, where it would shorten a Path anew for each failure."""
+        path = self._place.path
+        return _shortest(path, self._start) if self._start and isinstance(path, Path) else path
 
     def get_python_framesummary(self) -> FrameSummary:
         if self._place.summary is None:
@@ -75,6 +85,11 @@ class _Place:
 def _place(filename: str, code: CodeType, instruction: int) -> _Place:
     """Code objects of different files can be equal, hence the name."""
     return _Place(code)
+
+
+@lru_cache(_PLACES_REMEMBERED)
+def _shortest(path: Path, start: Path) -> str:
+    return min(str(path), bestrelpath(start, path), key=len)
 
 
 def _from_its_function(code: CodeType, line: int) -> Source | None:

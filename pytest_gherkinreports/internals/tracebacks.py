@@ -72,8 +72,9 @@ def users_frames(node: Node, excinfo: pytest.ExceptionInfo[BaseException]) -> Tr
     shown = [each for each in _beyond_machinery(excinfo.tb) if not Entry(each).ishidden(excinfo)]
     if is_auto := node.config.getoption("tbstyle", "auto") == "auto":
         shown = _without_go_betweens(shown)
+    start = node.config.invocation_params.dir
     return Traceback(
-        Entry(each, "short" if is_auto and 0 < index < len(shown) - 1 else None)
+        Entry(each, "short" if is_auto and 0 < index < len(shown) - 1 else None, start)
         for index, each in enumerate(shown)
     )
 

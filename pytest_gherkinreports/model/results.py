@@ -108,6 +108,8 @@ class Step(Data):
 
     def all_attachments(self) -> list[Attachment]:
         """Its attachments and those of the steps below it, for a format without nesting."""
+        if not self.children:
+            return list(self.attachments)
         return [attachment for step in self.walk() for attachment in step.attachments]
 
 
@@ -133,7 +135,9 @@ class Attempt(Data):
 
     def failures(self) -> list[Failure]:
         """Every error, the cause of the outcome first. An expected failure is listed too."""
-        return [failure for step in self.steps for failure in failures_of(step)]
+        return [
+            failure for step in self.steps if step.error or step.children for failure in failures_of(step)
+        ]
 
 
 def failures_of(step: Step, above: tuple[Step, ...] = ()) -> Iterator[Failure]:

@@ -24,6 +24,9 @@ from .variables import Variables
 
 V = TypeVar("V")
 
+_HARMLESS_REMEMBERED = 5000
+_HARMLESS_LENGTH = 400
+
 _given: list[str] = []
 
 
@@ -63,6 +66,7 @@ class Masker:
         self._known = Needles()  # from mask() and the environment, for the rest of the run
         self._taken = 0  # how many of the values given to mask() are known
         self._screen = Screen(self._places, self._known)
+        self._harmless: set[tuple[str, Style, str, int]] = set()  # texts of failures
         self._lock = threading.RLock()
         self.refresh()
 
@@ -88,7 +92,19 @@ class Masker:
     def _hold_a_secret(self, errors: list[Error]) -> bool:
         """Most hold none, and then the rest of a failed test is spared the full pass."""
         secrets = _Secrets(self._places, self._known)
-        changed = Rewriter(secrets.edits, secrets.learn_operands).rewritten(errors) is not errors
+        if len(self._harmless) > _HARMLESS_REMEMBERED:
+            self._harmless.clear()
+
+        def edits(text: str, style: Style, name: str) -> list[Edit]:
+            """The types, paths and source lines of a red run come again and again."""
+            key = (text, style, name, len(self._known))
+            if key in self._harmless:
+                return []
+            if not (found := secrets.edits(text, style, name)) and len(text) <= _HARMLESS_LENGTH:
+                self._harmless.add(key)
+            return found
+
+        changed = Rewriter(edits, secrets.learn_operands).rewritten(errors) is not errors
         return changed or secrets.any_learnt
 
     def _in_full(self, part: V) -> V:
