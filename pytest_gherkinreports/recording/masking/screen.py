@@ -77,6 +77,7 @@ def _texts_of(part: object, names: list[str], errors: list[Error]) -> set[str] |
                 if gherkin := value.gherkin:
                     texts.append(gherkin.text)
                     groups.append((gherkin.template, gherkin.background, gherkin.table, gherkin.doc_string))
+                    groups.append((gherkin.table_template, gherkin.doc_string_template))
                 for match in value.matches:
                     for argument in match.arguments:
                         groups.append(argument.children)
