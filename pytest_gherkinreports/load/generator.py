@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 import os
 from collections.abc import Callable, Generator, Iterator
@@ -39,8 +40,8 @@ from .users import Kind, Users
 from .workers import company_of
 
 _GRACE = 10 * SECOND  # and twice the slowest first run
-# Before the first start is due: time to set out, and to start each thread.
-_LEAD, _LEAD_PER_THREAD = SECOND // 10, SECOND // 4000
+# Before the first start is due: time to set out, and to start each user of a closed loop.
+_LEAD, _LEAD_PER_USER = SECOND // 10, SECOND // 4000
 
 
 class PluginParts(Protocol):
@@ -175,10 +176,10 @@ class LoadGenerator:
             company.stop()
         may_begin = bool(company.meet(b"")[1])
         kind = _kind_of_users(members, share, shape.users)
-        threads = -(-(shape.users or 0) // share.generators) if kind == "threads" and not shape.rate else 0
+        joining = 0 if shape.rate else (shape.users or 0) // share.generators
         setup = self._setup = Setup(
             replace(shape, mix=tuple(sorted((masker.text(k), v) for k, v in weights_of(members).items()))),
-            now() + _LEAD + threads * _LEAD_PER_THREAD,
+            now() + _LEAD + joining * _LEAD_PER_USER,
             tuple(
                 replace(each, expression=masker.text(each.expression), name=masker.text(each.name))
                 for each in settings.thresholds
@@ -201,6 +202,10 @@ class LoadGenerator:
         supervisor = Supervisor(setup, grace, users, meter, self._loop, self._send, lambda: company.stopped)
         with ExitStack() as stack:
             stack.callback(time_requests(meter, self._with_evidence))
+            if not gc.get_freeze_count():
+                # A pass over all that pytest has collected would stop every user, and pass for latency.
+                gc.freeze()
+                stack.callback(gc.unfreeze)
             stack.enter_context(self._quiet())
             stack.enter_context(stopping_gently(company.stop))
             supervisor.start()

@@ -50,7 +50,8 @@ class Strain:
         interval = Interval(second, busy=self._busy)
         if span >= SECOND // 2 and self._lags:  # Less says little.
             cpu = round((time.process_time_ns() - self._cpu) / span, 2)
-            interval = Interval(second, (), self._busy, cpu, sum(self._lags) // len(self._lags))
+            busy = self._busy * SECOND // max(1, self._sampled - self._since)
+            interval = Interval(second, (), busy, cpu, sum(self._lags) // len(self._lags))
         self._reset()
         return interval
 

@@ -63,8 +63,8 @@ import os
 from locust import HttpUser, constant_throughput, task
 
 class Reader(HttpUser):
-    if os.environ.get("PACED"):
-        wait_time = constant_throughput(10)
+    if pace := float(os.environ["PACE"]):
+        wait_time = constant_throughput(pace)
 
     @task
     def look(self):
@@ -144,19 +144,25 @@ def last_load():
 
 
 def cpu(options):
-    """CPU per iteration: what a 5 s run takes beyond a 1 s run, for each further request."""
-    for users in (1, 10):
-        commands = {
-            "ours": lambda seconds, users=users: ours("sync", seconds, users),
-            "Locust": lambda seconds, users=users: locust(options, seconds, users),
-        }
-        costs = {name: [] for name in commands}
+    """CPU per iteration: what a 6 s run takes beyond a 1 s run, for each further request."""
+    for users, rate in ((1, 0), (10, 0), (10, 300)):
+        paced = [f"--gherkin-rate={rate}/s"] if rate else []
+        costs = {"ours": [], "Locust": []}
         for _ in range(options.rounds):
-            for name, command in commands.items():
-                short, long = measure(command(1)), measure(command(5))
-                costs[name].append(1000 * (long.seconds - short.seconds) / (long.requests - short.requests))
+            for name, each in costs.items():
+                short, long = (
+                    measure(
+                        ours("sync", seconds, users, *paced)
+                        if name == "ours"
+                        else locust(options, seconds, users),
+                        PACE=str(rate / users),
+                    )
+                    for seconds in (1, 6)
+                )
+                each.append(1000 * (long.seconds - short.seconds) / (long.requests - short.requests))
+        print(f"{users} at once,", f"{rate} a second:" if rate else "flat out:")
         for name, each in costs.items():
-            print(f"{name} × {users}: {statistics.median(each):.2f} ms ({min(each):.2f} to {max(each):.2f})")
+            print(f"  {name} {statistics.median(each):.2f} ms ({min(each):.2f} to {max(each):.2f})")
 
 
 def stall(options):
@@ -164,15 +170,15 @@ def stall(options):
     measure(ours("sync", 10, 10, "--gherkin-rate=100/s"), delay=0.01, stall_at=300)
     endpoint = last_load()["rows"][-1]
     print(f"ours: scheduled p95 {endpoint['scheduledMs']['p95']} ms, p95 {endpoint['latencyMs']['p95']} ms")
-    measure(locust(options, 10, 10), delay=0.01, stall_at=300, PACED="1")
+    measure(locust(options, 10, 10), delay=0.01, stall_at=300, PACE="10")
     with open("locust_stats.csv", newline="") as table:
         print(f"Locust: p95 {next(csv.DictReader(table))['95%']} ms")
 
 
 def users(options):
-    """Many users in one process, of a service that takes 2 s."""
+    """Many users in one process, of a service that takes 10 s."""
     for feature, number in (("sync", 500), ("async", 5000)):
-        result = measure(ours(feature, 10, number, "--gherkin-ramp=2s"), delay=2)
+        result = measure(ours(feature, 25, number, "--gherkin-ramp=10s"), delay=10)
         load = last_load()
         print(
             f"{number} {feature} users: {max(load['busyUsers']):.0f} at once, {result.requests} requests, "
