@@ -8,6 +8,7 @@ import pytest
 
 from ..model.paths import relative
 from ..model.wording import alike_once_masked
+from .argument_files import fits
 
 POSITION = pytest.StashKey[int]()
 _CHILDREN = pytest.StashKey[list[pytest.Item | pytest.Collector]]()
@@ -31,7 +32,8 @@ def selector_of(item: pytest.Item, was_masked: bool) -> str:
     """The argument that selects this test alone, from the root directory."""
     path = relative(item.path, item.config.rootpath)
     within_file = item.nodeid.partition("::")[2]
-    if item.parent and POSITION in item.stash and (was_masked or not within_file.isprintable()):
+    can_be_written = not was_masked and within_file.isprintable() and fits(within_file)
+    if item.parent and POSITION in item.stash and not can_be_written:
         within_file = "::".join([*item.parent.nodeid.split("::")[1:], f"#{item.stash[POSITION]}"])
     return f"{path}::{within_file}" if within_file else path
 

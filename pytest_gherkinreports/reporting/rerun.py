@@ -14,6 +14,7 @@ from ..internals.startup import all_arguments
 from ..model.paths import relative
 from ..model.run import Run
 from ..options import NOTHING_TO_RERUN, STILL_FAILING
+from ..parsing.argument_files import ENCODING, fits
 
 
 def mark_unfinished(path: Path, config: pytest.Config) -> None:
@@ -30,7 +31,7 @@ def list_all_as_due(path: Path, selectors: Sequence[str], config: pytest.Config)
 
 def write_arguments(path: Path, arguments: Iterable[str]) -> None:
     with replacing(path) as out:
-        out.write("".join(f"{each}\n" for each in arguments).encode())
+        out.write("".join(f"{each}\n" for each in arguments).encode(ENCODING, "replace"))
 
 
 def rerun_arguments(run: Run, selectors: Sequence[str], config: pytest.Config) -> list[str]:
@@ -76,5 +77,12 @@ def _from_start(selectors: Iterable[str], config: pytest.Config) -> list[str]:
     for selector in selectors:
         path, separator, name = selector.partition("::")
         path = relative(config.rootpath / path, config.invocation_params.dir)
-        arguments.append(f"{'./' if path.startswith(('-', '@')) else ''}{path}{separator}{name}")
-    return arguments
+        arguments.append(_writable(f"{'./' if path.startswith(('-', '@')) else ''}{path}{separator}{name}"))
+    return list(dict.fromkeys(arguments))
+
+
+def _writable(argument: str) -> str:
+    """Where the file's encoding lacks a letter of a path or class, all that surrounds it runs again."""
+    while not fits(argument):
+        argument = argument.rpartition("::" if "::" in argument else "/")[0] or "."
+    return argument

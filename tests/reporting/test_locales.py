@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from pytest_gherkinreports.parsing import argument_files
 from tests.formats.checks import read_annotations
 from tests.support import needs
 
@@ -37,3 +38,21 @@ def test_annotations_are_utf8(run_in_cp1252):
     assert "::Café crème".encode("cp1252") in output
     titles = [each["title"] for _, each, _ in read_annotations(output.decode(errors="replace"))]
     assert [title.partition(" (")[0] for title in titles] == ["Menu: Café crème", "Menu: Борщ"]
+
+
+def test_the_rerun_file_runs_the_failures(project, run_in_cp1252):
+    run_in_cp1252("--gherkin-rerun=again")
+    assert (project.path / "again").read_text("cp1252").splitlines() == [
+        "features/a.feature::Café crème",
+        "features/a.feature::#3",
+    ]
+    assert b"2 scenarios (2 failed)" in run_in_cp1252("@again")
+
+
+def test_a_path_that_the_rerun_file_cannot_hold_gives_way_to_its_folder(project, monkeypatch):
+    """As on Windows with Python 3.11, where names of files are not bound to the locale."""
+    monkeypatch.setattr(argument_files, "ENCODING", "cp1252")
+    project.steps()
+    project.feature("Feature: F\nScenario: S\nGiven boom\nScenario: T\nGiven boom", "features/меню.feature")
+    project.run("--gherkin-rerun=again")
+    assert project.read("again") == "features\n"

@@ -1,0 +1,12 @@
+"""What the FILE of `pytest @FILE` can hold. argparse reads it, and takes no encoding from its caller."""
+
+from __future__ import annotations
+
+import locale
+import sys
+
+ENCODING = sys.getfilesystemencoding() if sys.version_info >= (3, 12) else locale.getpreferredencoding(False)
+
+
+def fits(text: str) -> bool:
+    return text.encode(ENCODING, "replace").decode(ENCODING) == text
