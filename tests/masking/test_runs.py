@@ -78,6 +78,33 @@ ASSERTIONS = """
         )
 
     @case
+    def compared_after_a_colon():
+        token = secret("U", 9)
+        if token: assert token == "other"
+
+    @case
+    def compared_over_many_lines():
+        body = {"token": secret("V", 9)}
+        assert body["token"] == (
+            "a"
+            "b"
+            "c"
+            "d"
+            "e"
+            "f"
+        )
+
+    @case
+    def compared_in_a_conjunction():
+        token = secret("W", 9)
+        assert token and token == "other"
+
+    @case
+    def compared_in_a_list():
+        tokens = [secret("X", 9), secret("Y", 9)[2:]]
+        assert tokens == []
+
+    @case
     def compared_as_bytes():
         password = secret("I").encode()
         assert password == b"other"

@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 
 from ...model.evidence import Error
 from .names import Marks, SecretNames, is_of_cookies
 from .reading import STRING
-from .values import STOCK_WORDS, is_opaque, secret_parts
+from .values import STOCK_WORDS, is_opaque, is_random, secret_parts
 
 _STRINGS = re.compile(rf"(?<!\w)b?{STRING}(?P<is_key>:)?")
 _SAME_TEXT = frozenset({"str", "strip", "decode", "encode", "lower", "upper", "get_secret_value", "value"})
@@ -22,25 +21,23 @@ def compared_secrets(error: Error, names: SecretNames) -> Iterator[str]:
     if statement is None or not any(map(names.marks, named)):
         return
     written = {node.value for node in ast.walk(statement) if isinstance(node, ast.Constant)}
-    sides = list(zip(_sides(statement), _shown_sides(error), strict=False))
+    left, right = _shown_sides(error)
+    sides = list(zip(_sides(statement), (left, right), strict=False))
     for side, shown in sides:
         if marks := names.marks(name := _name_of(side)):
             for value in shown:
                 parts = (value[start:end] for start, end in secret_parts(name, marks, value, 0, len(value)))
                 yield from (each for each in parts if each not in written and each.lower() not in STOCK_WORDS)
-
-    def is_secret(node: ast.AST) -> bool:
-        return names.marks(_name_of(node)) not in (None, Marks.RANDOM)
-
-    if any(map(is_secret, _values_in(statement))):
-        # pytest shows it as an argument or a member too, and what it is compared with should be the same.
-        if any(is_secret(side) for side, _ in sides):
-            harmless = set(filter(str.isidentifier, map(str, written)))
-        else:
-            results = (shown for side, shown in sides if _name_of(side))
-            harmless = set(map(str, written)).union(*results)
-        strings = (each["inside"] for each in _STRINGS.finditer(error.message) if not each["is_key"])
-        yield from (value for value in strings if value not in harmless and is_opaque(value))
+    # pytest shows it as an argument or a member too, and what it is compared with should be the same.
+    whole = (error.message, error.diff.actual, error.diff.expected) if error.diff else (error.message,)
+    strings = {each["inside"] for text in whole for each in _STRINGS.finditer(text) if not each["is_key"]}
+    strings.update(left, right)
+    if compared := [marks for side, _ in sides if (marks := names.marks(_name_of(side)))]:
+        is_secret = is_random if min(compared) is Marks.RANDOM else is_opaque
+        yield from filter(is_secret, strings - set(filter(str.isidentifier, map(str, written))))
+    elif any(names.marks(_name_of(node)) not in (None, Marks.RANDOM) for node in _values_in(statement)):
+        results = (shown for side, shown in sides if _name_of(side))
+        yield from filter(is_opaque, strings.difference(written, *results))
 
 
 def _failed_assertion(error: Error) -> tuple[ast.AST | None, set[str]]:
@@ -52,11 +49,16 @@ def _failed_assertion(error: Error) -> tuple[ast.AST | None, set[str]]:
 
 
 @lru_cache(maxsize=1024)
-def _parsed(source: str) -> tuple[ast.AST | None, set[str]]:
-    with suppress(SyntaxError, ValueError, IndexError):
-        statement = ast.parse(re.sub(r"\\.", "_", source)).body[0]  # An unknown escape would raise a warning.
-        return statement, set(map(_name_of, ast.walk(statement)))
-    return None, set()
+def _parsed(source: str) -> tuple[ast.AST, set[str]]:
+    # It may stand after a colon. An unknown escape would make the parser warn.
+    source = re.sub(r"\\.", "_", re.sub(r"\A.*?[:;] (?=assert\b)", "", source))
+    statement: ast.AST
+    try:
+        statement = ast.parse(source).body[0]
+    except (SyntaxError, ValueError, IndexError):
+        # A frame holds only the first lines of a long statement. Then each of its words may be a name.
+        statement = ast.Tuple([ast.Name(word) for word in re.findall(r"[\w-]+", source)])
+    return statement, set(map(_name_of, ast.walk(statement)))
 
 
 def _values_in(statement: ast.AST) -> set[ast.AST]:
