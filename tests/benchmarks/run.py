@@ -92,11 +92,12 @@ def red(outcome):
     yield direct("the same, with the two plugins", suite, *NEIGHBOURS)
 
 
-def red_definitions():
+def step_module():
     """The green runs show what it costs merely to have the definitions."""
     for outcome in ("passed", "failed"):
-        for count in (300, 3000):
-            yield direct(f"{count:,} definitions, all {outcome}", Suite(1000, count, outcome=outcome))
+        for unused in (0, 2700):
+            suite = Suite(scenarios=1000, unused_definitions=unused, outcome=outcome)
+            yield direct(f"{suite.definitions + unused:,} definitions, all {outcome}", suite)
 
 
 def bound():
@@ -135,7 +136,8 @@ def idle():
 GROUPS = {
     "runners": [runners()],
     "neighbours": [neighbours()],
-    "red": [red("failed"), red_definitions()],
+    "red": [red("failed")],
+    "step-module": [step_module()],
     "undefined": [red("undefined")],
     "bound": [bound()],
     "scenarios": [scenarios()],

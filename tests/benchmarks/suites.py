@@ -18,6 +18,7 @@ PATTERNS = {
 class Suite:
     scenarios: int = 2000
     definitions: int = 300
+    unused_definitions: int = 0  # so many more stand in our step module
     pattern: str = "parse"
     shared_start: bool = False  # definitions differ only in their last words
     target_fixture: bool = False  # every scenario sets one
@@ -73,7 +74,7 @@ class Suite:
         lines = ["import os", "from pytest_bdd import given, parsers, then, when"]
         if self.pattern == "expression" or self.attachment_bytes:
             lines.append("from pytest_gherkinreports import attach, expression")
-        for number in range(self.definitions):
+        for number in range(self.definitions + self.unused_definitions):
             text, has_arguments = self.text(number, amount, label), self.takes_arguments(number)
             pattern = parser.format(text) if has_arguments else repr(text)
             target = ", target_fixture='basket'" if number == 0 and self.target_fixture else ""
