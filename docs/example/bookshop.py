@@ -27,6 +27,7 @@ class Refusal(Exception):
 
 class Bookshop(ThreadingTCPServer):
     daemon_threads = True
+    request_queue_size = 128  # The default of 5 drops connections under load.
 
     def __init__(self, database):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -49,7 +49,8 @@ def _judge(threshold: Threshold, rows: list[Row]) -> Judgement:
         return Judgement(threshold, False, None, name)
     value, row = max(values, key=lambda each: each[0])
     passed = value <= threshold.limit if threshold.inclusive else value < threshold.limit
-    return Judgement(threshold, passed, value, row.name, threshold.unit == "ms" and _is_scheduled(row))
+    name = row.name if value or len(rows) == 1 else ""  # None did worse than another.
+    return Judgement(threshold, passed, value, name, threshold.unit == "ms" and _is_scheduled(row))
 
 
 def _is_scheduled(row: Row) -> bool:

@@ -14,9 +14,10 @@ const CHARACTER_WIDTH = 6.5;
  *   series   [{name, tone, values}]; null is a gap. Lines, or with `bars: true`, stacked bars
  *   limits   [{name, value}], dashed lines across
  *   word     turns a value into text
- * The pointer or the arrow keys put one point's values in the legend; at rest it has the last point's.
+ * The pointer or the arrow keys put one point's values in the legend; at rest it has those of point
+ * number `restAt`, by default the last.
  */
-export function chart({ title, labels, series, limits = [], word = number }) {
+export function chart({ title, labels, series, limits = [], word = number, restAt = labels.length - 1 }) {
   const plot = h("div.plot", {
     tabindex: 0,
     role: "group",
@@ -25,7 +26,7 @@ export function chart({ title, labels, series, limits = [], word = number }) {
   const legend = h("div.readout", { role: "status" });
   const last = labels.length - 1;
   let axes, cursor;
-  let at = last;
+  let at = restAt;
   const read = (index) => {
     at = Math.max(0, Math.min(last, index));
     const entry = ({ name, tone, values }) =>
@@ -41,7 +42,7 @@ export function chart({ title, labels, series, limits = [], word = number }) {
     fill(plot, svg("svg", { viewBox: `0 0 ${width} ${HEIGHT}`, "aria-hidden": "true" }, parts));
   };
   plot.onpointermove = (event) => read(axes.indexAt(event.clientX - plot.getBoundingClientRect().left));
-  plot.onpointerleave = () => read(last);
+  plot.onpointerleave = () => read(restAt);
   plot.onkeydown = (event) => {
     const index = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: last }[event.key];
     if (index === undefined) return;
@@ -49,7 +50,7 @@ export function chart({ title, labels, series, limits = [], word = number }) {
     read(index);
   };
   new ResizeObserver(() => plot.clientWidth && draw(plot.clientWidth)).observe(plot);
-  read(last);
+  read(restAt);
   return h("figure.card.chart", h("figcaption", h("b", title), legend), plot);
 }
 

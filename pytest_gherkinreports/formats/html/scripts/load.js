@@ -27,8 +27,7 @@ export function loadView(_, state) {
       failuresSection(load),
       overTime(load, chosen),
       section("Latency", "from the real start", latencyTable(load.rows)),
-      scheduled.length &&
-        section("Scheduled latency", "from when the iteration was due", scheduledTable(scheduled)),
+      scheduled.length && section("Scheduled latency", "from the due time", scheduledTable(scheduled)),
       generatorCharts(load),
     ],
   ];
@@ -93,7 +92,7 @@ function summary({ iterations: all, shape, starts, durationMs }) {
 function failuresSection({ failures }) {
   if (!failures.length) return null;
   const cards = shortList(failures, CAUSES_SHOWN, (part) => part.map(causeCard));
-  return section("Failed iterations", "by cause, with the first few of each", cards);
+  return section("Failed iterations", "by cause", cards);
 }
 
 function causeCard(cause) {
@@ -144,7 +143,7 @@ function latencyTable(rows) {
     troubleColumn("Failed", (row) => row.failed, "failed"),
     ...spreadColumns("latencyMs"),
   ];
-  return dataTable(columns, rows, { limit: ROWS_SHOWN });
+  return h("div.latencies", dataTable(columns, rows, { limit: ROWS_SHOWN }));
 }
 
 function scheduledTable(rows) {

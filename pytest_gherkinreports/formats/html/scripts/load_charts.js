@@ -35,11 +35,17 @@ function labelsOf({ busyUsers, intervalSeconds }) {
   return busyUsers.map((_, index) => (isShort ? `${index} s` : clock(index * intervalSeconds)));
 }
 
+/** At rest, every chart reads out the slowest second. */
+function axisOf(load, { series }) {
+  const times = (series.scheduledMs ?? series.latencyMs).p95;
+  return { labels: labelsOf(load), restAt: Math.max(0, times.indexOf(Math.max(...times))) };
+}
+
 export function overTime(load, chosen) {
   const row = chosen ?? load.iterations;
   const { series } = row;
-  const labels = labelsOf(load);
-  if (!labels.length) return null;
+  const axis = axisOf(load, row);
+  if (!axis.labels.length) return null;
   const perSecond = (values) => values.map((value) => value / load.intervalSeconds);
   const hasStarts = load.shape.rate && series.onTime;
   const due = hasStarts && series.onTime.map((value, at) => value + series.late[at] + series.missed[at]);
@@ -57,15 +63,21 @@ export function overTime(load, chosen) {
   const failed = [{ name: "failed", tone: "failed", bars: true, values: series.failed }];
   const times = (title, spread, scheduled) => {
     const lines = Object.entries(PERCENTILES).map(([name, tone]) => ({ name, tone, values: spread[name] }));
-    return chart({ title, labels, series: lines, limits: limitsFor(load, chosen, scheduled), word: latency });
+    return chart({
+      title,
+      ...axis,
+      series: lines,
+      limits: limitsFor(load, chosen, scheduled),
+      word: latency,
+    });
   };
   const charts = chartRow(
     series.scheduledMs && times("Scheduled latency", series.scheduledMs, true),
     times("Latency", series.latencyMs, false),
-    chart({ title: "Rate and failures", labels, series: rates.filter(Boolean), word: rate }),
-    starts && chart({ title: "Starts, by when they were due", labels, series: starts }),
+    chart({ title: "Rate and failures", ...axis, series: rates.filter(Boolean), word: rate }),
+    starts && chart({ title: "Starts, by when they were due", ...axis, series: starts }),
     // Among many that passed, a few failures are too thin to see.
-    row.failed && chart({ title: "Failures", labels, series: failed }),
+    row.failed && chart({ title: "Failures", ...axis, series: failed }),
   );
   return h("div.over-time", section("Over time", rowChoice(load, chosen), charts));
 }
@@ -96,21 +108,21 @@ function rowChoice({ rows }, chosen) {
 }
 
 export function generatorCharts(load) {
-  const labels = labelsOf(load);
-  if (!labels.length) return null;
+  const axis = axisOf(load, load.iterations);
+  if (!axis.labels.length) return null;
   const { users } = load.shape;
   const cpu = load.generatorCpu.map((share) => share && Math.round(100 * share));
   const charts = chartRow(
     chart({
       title: "Users",
-      labels,
+      ...axis,
       series: [{ name: "busy", tone: "accent", values: load.busyUsers }],
       limits: users ? [{ name: `all ${number(users)}`, value: users }] : [],
       word: figure,
     }),
     chart({
       title: "CPU",
-      labels,
+      ...axis,
       series: [{ name: "of the busiest process", tone: "accent", values: cpu }],
       limits: [{ name: "a whole core", value: 100 }],
       word: (value) => `${value}%`,
