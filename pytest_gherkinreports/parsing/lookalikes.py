@@ -5,6 +5,7 @@ They would never run, and their scenario would pass.
 
 from __future__ import annotations
 
+import difflib
 import itertools
 import re
 import unicodedata
@@ -25,9 +26,9 @@ def lookalikes(tree: Any, source: str) -> Iterator[SyntaxProblem]:
         lines = [line for line in node["description"].split("\n") if line.strip()]
         if lines and (line := _first_lookalike(node, lines, dialect)):
             number = source.split("\n").index(line, node["location"]["line"]) + 1
-            cause = odd_character(line) or "mind the keyword's case, and the spaces around it"
+            cause = odd_character(line) or "mind the keyword's spelling, case, colon and spaces"
             message = f"{line.strip()!r} would be taken as description, and never run: {cause}"
-            yield SyntaxProblem(tree["uri"], number, len(line) - len(line.lstrip()) + 1, message)
+            yield SyntaxProblem(tree["uri"], number, _indent(line) + 1, message)
 
 
 def odd_character(line: str) -> str:
@@ -52,9 +53,22 @@ def _first_lookalike(node: Any, lines: list[str], dialect: Dialect) -> str | Non
     headings = (*dialect.scenario_keywords, *dialect.scenario_outline_keywords, *dialect.background_keywords)
     heading = re.compile(f"(?:{'|'.join(map(re.escape, headings))}) *:", re.IGNORECASE)
     for line, following in itertools.pairwise(lines):
-        if heading.match(_plain(line)) and _plain(following).startswith(steps):
+        if _plain(following).startswith(steps) and (
+            heading.match(_plain(line)) or (_indent(following) > _indent(line) and _resembles(line, headings))
+        ):
             return line
     return None
+
+
+def _resembles(line: str, headings: tuple[str, ...]) -> bool:
+    """A heading that is misspelt or numbered, or lacks its colon."""
+    opening, colon, _ = _plain(line).casefold().partition(":")
+    keyword = opening if colon else opening.partition(" ")[0]
+    return bool(difflib.get_close_matches(keyword, [each.casefold() for each in headings], cutoff=0.8))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _plain(line: str) -> str:

@@ -179,6 +179,9 @@ def test_pdb_stops_in_the_failed_step(project):
             "3:3: *taken as description*U+00A0 NO-BREAK SPACE",
         ),
         ("Feature: F\n Scenario: S\n  Given ok\n  Then\xa0boom", "4:3: expected*U+00A0 NO-BREAK SPACE"),
+        ("Feature: F\n Senario: S\n  Given boom\n Scenario: T\n  Given ok", "2:2: 'Senario: S' would be*"),
+        ("Feature: F\n Rule: R\n  Scenario 1: S\n   Given boom", "3:3: 'Scenario 1: S' would be*"),
+        ("Feature: F\n Background\n  Given boom\n Scenario: T\n  Given ok", "2:2: 'Background' would be*"),
         ("Feature: F\n Scenario: S\n  given boom", "3:3: 'given boom' would be taken as description*"),
         (
             "# language: fr\nFonctionnalité: F\n Scénario : S\n  Soit boom",
@@ -196,5 +199,8 @@ def test_a_line_that_only_looks_like_gherkin_is_an_error(project, text, message)
 
 def test_prose_is_not_taken_for_a_mistake(project):
     project.steps()
-    project.feature("Feature: F\n Given time, we do more.\n Scenario: S\n  when in doubt, ask\n  Given ok")
+    project.feature(
+        "Feature: F\n Given time, we do more.\n Acceptance criteria:\n  Given a cart, it adds up.\n"
+        " Scenarios are slow.\n When in haste, skip them.\n Scenario: S\n  when in doubt, ask\n  Given ok"
+    )
     project.run().assert_outcomes(passed=1)
