@@ -61,8 +61,8 @@ class MisreadTags:
             if not names or self._test_began:
                 raise
             result = again()
-            for name in sorted(names - self._told):
-                self._warn(name, error)
+            if not names <= self._told:
+                self._warn(sorted(names), error)
             return result
 
     def _unmark(self, node: Node) -> set[str]:
@@ -74,11 +74,13 @@ class MisreadTags:
             marks[:] = [mark for mark in marks if mark not in bare]
         return {mark.name for mark in bare}
 
-    def _warn(self, name: str, error: Exception) -> None:
-        self._told.add(name)
-        text = f"A plugin took the tag @{name} for its marker and failed ({error!r}), so it was left off."
+    def _warn(self, names: list[str], error: Exception) -> None:
+        """Of several tags, it is not known which one the plugin read."""
+        self._told.update(names)
+        tags, left = " or @".join(names), "each" if names[1:] else "it"
+        text = f"A plugin took the tag @{tags} for its marker and failed ({error!r}), so {left} was left off."
         message = warnings.WarningMessage(
-            pytest.PytestWarning(text), pytest.PytestWarning, *self._places[name]
+            pytest.PytestWarning(text), pytest.PytestWarning, *self._places[names[0]]
         )
         # Not warnings.warn(), which `filterwarnings = error` would turn into the end of the run.
         self._config.hook.pytest_warning_recorded.call_historic(

@@ -40,6 +40,17 @@ def test_a_timeout_tag_with_pytest_timeout(project, tagged):
     project.run("-p", "timeout", "-m", "timeout").assert_outcomes(passed=1, deselected=1)
 
 
+def test_a_warning_does_not_blame_one_of_two_suspect_tags(project, tagged):
+    tagged("@repeat @order")
+    project.ini(markers="repeat(n): again\n  order(n): first")
+    project.steps(
+        "def pytest_collection_modifyitems(items): [m.args[0] for m in items[0].iter_markers('repeat')]"
+    )
+    result = project.run()
+    result.assert_outcomes(passed=2, warnings=1)
+    result.stdout.fnmatch_lines(["*the tag @order or @repeat*each was left off."])
+
+
 @pytest.mark.parametrize(
     "hook",
     [
