@@ -38,6 +38,11 @@ class Ledger:
         for path, is_asked_for in sorted(files.values()):
             yield from self._of_file(path, is_asked_for)
 
+    def holds_scenarios(self, path: Path) -> bool:
+        """Whether a module or folder has any, in this run or in another."""
+        met = any(each.is_relative_to(path) for each in (*self.read, *self.modules))
+        return met or self._suite.project.holds_scenarios(path)
+
     def _beside_test_paths(self) -> list[Path]:
         """A project that binds often keeps its feature files where pytest does not look."""
         if self._config.args_source is not pytest.Config.ArgsSource.TESTPATHS or not self.modules:

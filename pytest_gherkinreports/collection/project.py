@@ -62,13 +62,22 @@ class Project:
         """Whether the project runs its scenarios through bindings, as far as this file is concerned."""
         side = self.paths.in_test_paths(feature)
         if side not in self._binds:
-            modules = (ModuleSource(each) for each in self._test_modules if self.governs(each, feature))
+            modules = (each for each in self._test_modules if self.governs(each, feature))
             self._binds[side] = any(
-                (each.mentions or each.borrows(self._helpers)) and not self.paths.is_ignored(each.path)
-                for each in modules
+                self._is_binder(each) and not self.paths.is_ignored(each) for each in modules
             )
         # A module that pytest does not collect keeps only the files that it may bind.
         return self._binds[side] or bool(self.titles(feature) or self.unreadable(feature))
+
+    def holds_scenarios(self, path: Path) -> bool:
+        """Whether a module binds, or a folder has a feature file or such a module."""
+        modules = (each for each in (*self._test_modules, *self._dormant) if each.is_relative_to(path))
+        has_features = any(each.is_relative_to(path) for each in self.feature_files)
+        return has_features or any(map(self._is_binder, modules))
+
+    def _is_binder(self, module: Path) -> bool:
+        source = ModuleSource(module)
+        return bool(source.mentions) or source.borrows(self._helpers)
 
     def titles(self, feature: Path) -> dict[str | None, list[Path]]:
         """The modules whose source binds scenarios of a file, by scenario name. None stands for all names."""

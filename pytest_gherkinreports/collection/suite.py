@@ -19,6 +19,7 @@ from ..recording.phases import PLANNED, running_test
 from ..recording.recorder import Recorder
 from ..steps.dry_run import dry_run
 from ..steps.glue import GlueCode
+from ..steps.late_hooks import LateHooks
 from ..steps.plan import Plan
 from ..steps.run_hooks import RunHooks
 from .async_scenarios import AsyncScenarios
@@ -122,12 +123,14 @@ class Suite:
         return bool(self._glue or self.bindings.bound or self.ledger.declined or self.ledger.read)
 
     def passed_over(self, session: pytest.Session) -> tuple[PassedOver, ...]:
-        return (*self.ledger.passed_over(session), *(self._glue.passed_over() if self._glue else ()))
+        glue = self._glue.passed_over(self.ledger.holds_scenarios) if self._glue else ()
+        return (*self.ledger.passed_over(session), *glue)
 
     def start_running(self, session: pytest.Session, recorder: Recorder) -> None:
         self.bdd_hooks.connect()
         if self._glue or self.bindings.bound:
             recorder.send(self.glue(session).catalogue())
+            self._config.pluginmanager.register(LateHooks(self._config, recorder))
         if self._config.option.collectonly:
             # VS Code's discovery fails on a parametrized item that is not in a Python file.
             for item in session.items:

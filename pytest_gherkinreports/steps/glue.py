@@ -22,7 +22,13 @@ from .definitions import StepDefinition, source_of
 from .expressions import Expression, custom_types, types_of_this_run
 from .hooks import HookDefinition, defined_hooks, hook_of
 from .index import Entry
-from .modules import STEPS_FOLDER, import_named, import_steps_folder, refuse_pytest_hooks
+from .modules import (
+    STEPS_FOLDER,
+    import_named,
+    import_steps_folder,
+    refuse_pytest_hooks,
+    refuse_pytest_plugins,
+)
 from .scopes import GlueSet, Scope
 
 
@@ -34,6 +40,8 @@ class GlueCode:
         self._options = options
         self._definitions: dict[int, tuple[StepFunctionContext, StepDefinition]] = {}
         self._hooks: dict[object, HookDefinition] = {}
+        # The modules and folders whose scenarios see each hook. None where some are sure to.
+        self._hook_reach: defaultdict[object, set[Path | None]] = defaultdict(set)
         self._sets: defaultdict[Node | str, GlueSet] = defaultdict(GlueSet)
         self._name_ranks: dict[str, int] = {}
         self._numbers = itertools.count()
@@ -95,19 +103,24 @@ class GlueCode:
             tuple(UnknownParameterType(*each) for each in unknown),
         )
 
-    def passed_over(self) -> Iterator[PassedOver]:
+    def passed_over(self, holds_scenarios: Callable[[Path], bool]) -> Iterator[PassedOver]:
         """The hooks and fixtures that were defined, and can never run."""
-        # pytest may have loaded a conftest file whose folder this run leaves out.
-        plugins = [
-            vars(each) for each in self._config.pluginmanager.get_plugins() if isinstance(each, ModuleType)
-        ]
-        for hook in {each.place: each for each in defined_hooks if each.place not in self._hooks}.values():
-            if not any(hook.fixture_name in names for names in plugins):
+        for hook in {each.place: each for each in defined_hooks}.values():
+            if not self._is_in_reach(hook, holds_scenarios):
                 reason = "that no scenario can see; define or `import *` hooks in conftest.py or steps/"
+                if hook.place in self._hooks:
+                    reason = "in a module or folder that has no scenarios"
                 yield PassedOver(
                     "hook", hook.record(self._root).uri, reason, hook.place.line, hook.function.name
                 )
         yield from self._replaced_fixtures
+
+    def _is_in_reach(self, hook: HookDefinition, holds_scenarios: Callable[[Path], bool]) -> bool:
+        if hook.place in self._hooks:
+            return any(path is None or holds_scenarios(path) for path in self._hook_reach[hook.place])
+        # pytest may have loaded a conftest file whose folder this run leaves out.
+        plugins = self._config.pluginmanager.get_plugins()
+        return any(hook.fixture_name in vars(each) for each in plugins if isinstance(each, ModuleType))
 
     def _parameter_type(self, name: str) -> ParameterType:
         definition, file, line = custom_types[name]
@@ -132,6 +145,8 @@ class GlueCode:
             self._sets[owner].add(Entry(self._definition(context), rank, local))
         elif hook := hook_of(function):
             self._sets[owner].hooks.append(self._hooks.setdefault(hook.place, hook))
+            path = self._root / owner.partition("::")[0] if isinstance(owner, str) else owner.path
+            self._hook_reach[hook.place].add(None if owner is self._session else path)
 
     def _definition(self, context: StepFunctionContext) -> StepDefinition:
         if id(context) not in self._definitions:
@@ -165,6 +180,7 @@ class GlueCode:
         sources: dict[str, tuple[str, int]] = {}
         for module in modules:
             refuse_pytest_hooks(self._config, module)
+            refuse_pytest_plugins(self._config, module)
         for name, fixture, function in itertools.chain.from_iterable(map(fixtures_in, modules)):
             if context := step_context(function):
                 glue.add(
@@ -172,6 +188,7 @@ class GlueCode:
                 )
             elif hook := hook_of(function):
                 glue.hooks.append(self._hooks.setdefault(hook.place, hook))
+                self._hook_reach[hook.place].add(None)
             else:
                 fixtures[name], source = fixture, source_of(cast(Any, function))
                 if (earlier := sources.get(name, source)) != source:

@@ -76,14 +76,32 @@ def refuse_pytest_hooks(config: pytest.Config, module: ModuleType) -> None:
     """pytest calls a hook only in a conftest file or a plugin, which may have imported it from here."""
     __tracebackhide__ = True
     for name, function in vars(module).items():
-        if name.startswith("pytest_") and inspect.isfunction(function) and hasattr(config.hook, name):
+        if not (name.startswith("pytest_") and inspect.isfunction(function)):
+            continue
+        options = config.pluginmanager.parse_hookimpl_opts(module, name)
+        if hook := getattr(config.hook, (options and options.get("specname")) or name, None):
             file, line = source_of(function)
-            called = (source_of(each.function) for each in getattr(config.hook, name).get_hookimpls())
+            called = (source_of(each.function) for each in hook.get_hookimpls())
             if (file, line) not in called:
                 raise pytest.Collector.CollectError(
                     f"{relative(file, config.rootpath)}:{line}: pytest never calls {name} in a step module. "
                     "Move it to conftest.py."
                 )
+
+
+def refuse_pytest_plugins(config: pytest.Config, module: ModuleType) -> None:
+    """Their hooks and autouse fixtures would be missing without a word."""
+    __tracebackhide__ = True
+    names, manager = vars(module).get("pytest_plugins") or (), config.pluginmanager
+    for name in names.split(",") if isinstance(names, str) else names:
+        is_loaded = manager.has_plugin(name) or (
+            name in sys.modules and manager.is_registered(sys.modules[name])
+        )
+        if not (is_loaded or manager.is_blocked(name)):
+            raise pytest.Collector.CollectError(
+                f"{relative(str(module.__file__), config.rootpath)}: pytest never loads {name} from the "
+                "pytest_plugins of a step module. Name it in the root conftest.py."
+            )
 
 
 def _import(config: pytest.Config, file: Path, names: list[str]) -> ModuleType:

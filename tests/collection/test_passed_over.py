@@ -200,6 +200,24 @@ def test_the_encoding_that_scenarios_is_given(project, args):
     result.stdout.no_fnmatch_line("passed over*")
 
 
+def test_a_renamed_pytest_hook_in_a_step_module_is_an_error(project):
+    project.feature(FEATURE)
+    project.write(
+        "steps/hooks.py",
+        "import pytest\n@pytest.hookimpl(specname='pytest_runtest_setup')\ndef pytest_mine(): pass",
+    )
+    project.run().stdout.fnmatch_lines(["steps/hooks.py:*: pytest never calls pytest_mine*"])
+
+
+def test_pytest_plugins_in_a_step_module_is_an_error_unless_they_are_loaded(project):
+    project.feature(FEATURE)
+    project.write("checks.py", "")
+    project.write("steps/cart.py", "pytest_plugins = ['checks']")
+    project.run().stdout.fnmatch_lines(["steps/cart.py: pytest never loads checks*root conftest.py."])
+    project.steps("pytest_plugins = 'checks'")
+    assert project.run("--collect-only").ret == pytest.ExitCode.OK
+
+
 @pytest.mark.parametrize("hook", ["pytest_bdd_after_scenario", "pytest_runtest_setup"])
 def test_a_pytest_hook_in_a_step_module_is_an_error_unless_it_is_called(project, hook):
     project.feature(FEATURE)

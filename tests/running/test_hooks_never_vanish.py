@@ -59,6 +59,29 @@ def test_a_hook_that_no_scenario_sees_is_named(project):
     project.run("-v").stdout.fnmatch_lines(["passed over: 1 hook that no scenario*", "  library.py:2: check"])
 
 
+def test_a_hook_is_named_if_its_module_or_folder_has_no_scenarios(project):
+    hook = IMPORTS + "@after_scenario\ndef check(): assert False\n"
+    project.write("features/steps/conftest.py", hook)
+    project.write("test_migrated.py", hook + "def test_plain(): pass")
+    project.write("left_out/conftest.py", hook)
+    project.write("left_out/b.feature", "Feature: B\nScenario: T\nGiven ok")
+    project.run("-v", "--ignore=left_out/b.feature").stdout.fnmatch_lines(
+        [
+            "passed over: 2 hooks in a module*",
+            "  features/steps/conftest.py:2: check",
+            "  test_migrated.py:2: check",
+        ]
+    )
+
+
+def test_a_hook_whose_module_a_fixture_imports_is_named(project):
+    project.write("library.py", IMPORTS + "@after_scenario\ndef check(): assert False")
+    project.steps("@pytest.fixture(autouse=True)\ndef late():\n    import library")
+    result = project.run()
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["library.py:2: the hook check never ran*"])
+
+
 def test_pytest_bdd_sees_the_row_and_the_calls(project):
     project.steps(
         IMPORTS
