@@ -109,6 +109,8 @@ class Wiring:
         suite = self.__dict__.get("suite")
         if suite and suite.in_use:
             suite.start_running(session, self.recorder)
+        for source in suite.features_without_scenarios() if suite and self.has_reports else ():
+            self.recorder.send_feature(source.feature)
         if "recorder" in self.__dict__:
             self.recorder.collected(session, suite.passed_over(session) if suite else ())
 

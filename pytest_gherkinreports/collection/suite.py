@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import FunctionType
@@ -14,7 +16,8 @@ from ..internals.items import locate_cheaply, replace_phases
 from ..internals.tracebacks import hide_machinery
 from ..model.run import PassedOver
 from ..options import Options, only_lists
-from ..parsing.parser import Library
+from ..parsing.errors import FeatureFileError
+from ..parsing.parser import Library, ParsedFeature
 from ..recording.phases import PLANNED, running_test
 from ..recording.recorder import Recorder
 from ..steps.dry_run import dry_run
@@ -125,6 +128,13 @@ class Suite:
     def passed_over(self, session: pytest.Session) -> tuple[PassedOver, ...]:
         glue = self._glue.passed_over(self.ledger.holds_scenarios) if self._glue else ()
         return (*self.ledger.passed_over(session), *glue)
+
+    def features_without_scenarios(self) -> Iterator[ParsedFeature]:
+        """No test brings these into the reports, but they are part of the specification."""
+        for path in self.ledger.read:
+            with suppress(FeatureFileError, OSError):
+                if not (source := self.library.parse(path)).scenarios:
+                    yield source
 
     def start_running(self, session: pytest.Session, recorder: Recorder) -> None:
         self.bdd_hooks.connect()

@@ -34,7 +34,7 @@ class Document:
         self._rows: dict[str, Row] = {}
         self._background_steps: dict[tuple[str, str], GherkinStep] = {}
         node = document.get("feature") or {}
-        self._prose = _prose(node, source) if document.get("uri", "").endswith(".md") else {}
+        self._prose = prose_by_line(document, source)
         self.feature = Feature(
             uri=document.get("uri", ""),
             keyword=node.get("keyword", ""),
@@ -130,10 +130,12 @@ def _read_argument(step: GherkinStep, argument: Node, node: Node) -> None:
         step.doc_string_template = None if content == doc_string["content"] else content
 
 
-def _prose(feature: Node, source: str) -> dict[int, str]:
+def prose_by_line(document: Node, source: str) -> dict[int, str]:
     """In Markdown, the text below each line that is Gherkin. Its parser drops these descriptions."""
+    if not document.get("uri", "").endswith(".md"):
+        return {}
     lines = source.split("\n")
-    taken = sorted({*_lines_of(feature), len(lines) + 1})
+    taken = sorted({*_lines_of(document.get("feature") or {}), len(lines) + 1})
     texts = ((line, map(str.rstrip, lines[line : next_line - 1])) for line, next_line in pairwise(taken))
     return {line: "\n".join(text).strip("\n") for line, text in texts}
 

@@ -29,7 +29,7 @@ DRAW_MEDIA = """async () => {
 @pytest.fixture(scope="module")
 def media(browser):
     with browser.new_page() as page:
-        drawn = map(bytes, page.evaluate(DRAW_MEDIA))
+        drawn = map(bytes, page.wait_for_function(DRAW_MEDIA).json_value())
     return dict(zip(("image/png", "image/jpeg", "image/webp", "video/webm"), drawn, strict=True))
 
 
@@ -52,7 +52,7 @@ def test_every_kind(project, media, visit, expect, embed):
 
     for name, width in {"png": 900, "jpeg": 900, "webp": 900, "gif": 1}.items():
         expect(page.get_by_alt_text(name)).to_have_js_property("naturalWidth", width)
-    page.locator("video").evaluate("video => { video.muted = true; return video.play(); }")
+    page.locator("video").evaluate("video => { video.muted = true; video.play(); }")
     expect(page.locator("video")).to_have_js_property("videoWidth", 900)
 
     small = page.get_by_alt_text("png").bounding_box()["width"]

@@ -71,7 +71,7 @@ def test_merged_streams_of_another_runner(tmp_path, visit, expect):
     failure = page.locator(".cause .test")
     expect(failure.locator(".error")).to_contain_text(re.compile("BOOM.*stack-traces.feature", re.S))
     expect(failure.locator(".machinery")).to_have_count(0)
-    expect(failure.locator(".actions > *")).to_have_text(["Copy as Markdown", "Link"])
+    expect(failure.locator(".actions > *")).to_have_text(["Copy as Markdown", "When it ran", "Link"])
 
 
 def test_a_page_that_is_cut_short_falls_back_to_plain_text(sample, browser, expect, tmp_path):
@@ -80,3 +80,20 @@ def test_a_page_that_is_cut_short_falls_back_to_plain_text(sample, browser, expe
     with browser.new_page() as page:
         page.goto((tmp_path / "cut.html").as_uri())
         expect(page.locator("#unscripted pre", has_text="no broom")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("argument", "verdict", "reason"),
+    [
+        ("-q", "Every test was skipped", "not today"),
+        ("--gherkin-nothing-to-rerun", "No tests ran", "nothing to rerun"),
+        ("--gherkin-tags=@smoek", "No tests ran", "@smoek.* matches none of 1 test"),
+    ],
+)
+def test_a_run_that_tested_nothing_gets_no_tick(project, page_of, expect, argument, verdict, reason):
+    project.feature("Feature: A\n Scenario: One\n  Given later")
+    project.steps('import pytest\n@step("later")\ndef later():\n    pytest.skip("not today")')
+    page = page_of(argument)
+    expect(page.locator("h1")).to_have_text(verdict)
+    expect(page.locator("h1 .skipped")).to_be_visible()
+    expect(page.locator("body")).to_contain_text(re.compile(reason), use_inner_text=True)

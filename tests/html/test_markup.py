@@ -5,6 +5,8 @@ import pytest
 from tests.html.models import run_with_text_everywhere, written
 
 MARKUP = "\"'></script></title></style><!--<img class=planted src=x onerror=window.ran=1>{{7*7}}&amp;"
+OPEN_EVERYTHING = """!document.querySelector("[aria-busy]") &&
+  [...document.querySelectorAll("details")].every((each) => (each.open = true) && each.children[1])"""
 
 
 @pytest.fixture
@@ -21,11 +23,16 @@ def planted(tmp_path):
 def test_every_field_is_shown_as_typed(planted, visit):
     path, fields = planted
     shown = ""
-    for fragment in ("#expand=all", "#view=slowest", "#view=timeline", f"#test={MARKUP}", f"#q={MARKUP}"):
+    for fragment in (
+        "#expand=all",
+        "#view=slowest",
+        "#view=timeline",
+        "#view=tags",
+        f"#test={MARKUP}",
+        f"#q={MARKUP}",
+    ):
         page = visit(path, fragment)
-        while (closed := page.locator("details:not([open]) > summary")).count():
-            closed.first.click()
-        page.wait_for_function("![...document.querySelectorAll('details')].some(each => !each.children[1])")
+        page.wait_for_function(OPEN_EVERYTHING)
         page.wait_for_function("!document.querySelector('[aria-busy]')")
         shown += page.locator("body").inner_text().lower()
         assert page.locator(".planted").count() == 0

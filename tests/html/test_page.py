@@ -33,7 +33,7 @@ def copied(page, button):
 def test_the_first_screen(report, expect, sample):
     page = report()
     expect(page.locator("h1")).to_have_text("Failed")
-    expect(page.locator(".totals")).to_have_text("8 of 14 tests failed, from 5 causes")
+    expect(page.locator(".totals")).to_have_text("8 of 14 tests failed: 6 distinct failures, in 5 groups")
     chips = ["8 failed", "1 flaky", "3 passed", "1 skipped", "1 expected to fail"]
     expect(page.locator(".chip")).to_have_text([*chips, "3 assertion", "3 transport", "1 input", "1 reset"])
     # pytest counts the test whose teardown failed twice: as passed, and as an error.
@@ -204,7 +204,7 @@ def test_the_controls_write_the_url(report, expect):
     page.get_by_role("button", name="Remove the filter transport").click()
     expect(page.locator(".shown")).to_have_text("2 of 14 tests")
     page.get_by_role("button", name="Clear filters").click()
-    page.locator(".contents").get_by_role("button", name="Stock").click()
+    page.locator(".contents").locator(".files-list").get_by_role("button", name="Stock").click()
     expect(page.locator(".shown")).to_have_text("4 of 14 tests")
 
 
@@ -214,12 +214,13 @@ def test_a_link_to_each_test(report, expect):
     expect(links).to_have_count(14)
     fragments = [link.get_attribute("href") for link in links.all()]
     links.last.click()
+    expect(page.locator(".stage")).to_have_attribute("data-view", "test")
     page.get_by_role("link", name="All results").click()
     expect(links.last).to_be_in_viewport()
 
     for fragment in fragments:
         page.goto(page.url.partition("#")[0] + fragment)
-        expect(page.locator(".test[open]")).to_have_attribute("data-test", state(page)["test"][0])
+        expect(page.locator(".test[open]")).to_have_attribute("data-test", parse_qs(fragment[1:])["test"][0])
     expect(report("#test=gone").locator(".nothing")).to_have_text("This run has no test gone.")
 
 
@@ -243,7 +244,7 @@ def test_the_timeline(report, expect):
     expect(slow).to_be_visible()
     assert page.evaluate("document.querySelector('.mark.current').offsetWidth") == pytest.approx(whole, abs=1)
 
-    # The keys reach every attempt but the skipped one, however thin its mark.
+    # The keys reach every attempt, however thin its mark.
     page.get_by_role("group", name="Timeline").focus()
     reached = set()
     for lane in ("ArrowUp", "ArrowDown"):
@@ -252,11 +253,12 @@ def test_the_timeline(report, expect):
             seen = []
             while (label := page.locator(".timeline [role=status]").text_content()) not in seen:
                 seen.append(label)
+                assert len(seen) <= 15
                 page.keyboard.press(key)
             reached.update(seen)
-    assert len(reached) == 14
+    assert len(reached) == 15
     assert sum(": failed" in label for label in reached) == 9
-    assert not any("Shut" in label for label in reached)
+    assert any("Shut: skipped" in label for label in reached)
 
     page.get_by_role("button", name="8 failed").click()
     expect(page.locator(".lane .mark:not(.failed)")).to_have_count(0)
@@ -266,9 +268,9 @@ def test_the_timeline(report, expect):
 def test_the_slowest(report, expect, sample):
     tests = json.loads((sample / "report.json").read_text(encoding="utf-8"))["tests"]
     page = report("#view=slowest")
-    slowest = max(tests, key=lambda test: test["durationMs"])
+    slowest = max(tests, key=lambda test: test.get("allAttemptsMs", test["durationMs"]))
     expect(page.locator(".slowest .test").first).to_have_attribute("data-test", slowest["id"])
-    page.get_by_role("button", name="Calls").click()
+    page.get_by_role("button", name="Calls", exact=True).click()
     expect(page.locator(".figures tbody tr").first).to_contain_text(re.compile(r"^ok conftest.py"))
     page.locator(".figures tr", has_text="I add").get_by_role("link").click()
     expect(page.locator(".test[open]")).to_have_attribute("data-test", f"{CART}Add an item")
@@ -288,12 +290,17 @@ def test_the_keyboard(report, expect):
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 380)])
 def test_access_and_fit(report, scheme, width):
     axe = (needs.node_modules() / "axe-core" / "axe.min.js").read_text(encoding="utf-8")
-    for fragment in ("#tag=shop", f"#view=timeline&test={CART}Add an item", "#view=slowest&tag=smoke"):
+    for fragment in (
+        "#tag=shop",
+        f"#view=timeline&test={CART}Add an item",
+        "#view=slowest&tag=smoke",
+        "#view=tags",
+    ):
         page = report(fragment, color_scheme=scheme, viewport={"width": width, "height": 800})
         page.wait_for_function("!document.querySelector('[aria-busy]')")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         page.evaluate(axe)
-        found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        found = page.wait_for_function("axe.run({resultTypes: ['violations']})").json_value()["violations"]
         assert [(each["id"], each["nodes"][0]["html"]) for each in found] == [], fragment
 
 
@@ -322,15 +329,20 @@ def test_with_scripts_blocked(report):
         assert part in text
 
 
-def test_under_the_policy_of_jenkins(browser, sample):
+def test_under_the_policy_of_jenkins(browser, mishaps):
     policy = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';"
-    with browser.new_page() as page:
+    with browser.new_page(viewport={"width": 800, "height": 600}) as page:
         page.route(
             "**/*",
-            lambda route: route.fulfill(
-                path=sample / "report.html", headers={"Content-Security-Policy": policy}
-            ),
+            lambda route: route.fulfill(path=mishaps, headers={"Content-Security-Policy": policy}),
         )
         page.goto("http://jenkins.invalid/report.html")
-        assert "lines[1].price: 4 → 5" in page.inner_text("body")
-        assert page.locator("h1").bounding_box()["y"] < 100
+        text = page.inner_text("body")
+        for part in (
+            "answer = 404, wanted = 200 · AssertionError: assert 404 == 200",
+            "x" * 300,
+            "shop version 4.2",
+        ):
+            assert part in text
+        assert page.locator("h1").bounding_box()["y"] < 150
+        assert page.evaluate("document.documentElement.scrollWidth") <= 800

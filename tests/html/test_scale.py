@@ -10,13 +10,18 @@ def elements(page):
     return page.evaluate("document.querySelectorAll('*').length")
 
 
+def scroll_down_to(page, test):
+    page.wait_for_function(
+        """id => (scrollTo(0, 1e7), document.querySelector(`.files [data-test="${id}"]`))""", arg=test
+    )
+
+
 def test_twenty_thousand_scenarios(visit, expect, tmp_path):
     path = written(large_run(20_000), tmp_path / "report.html")
     assert path.stat().st_size < 6_000_000
     page = visit(path)
     last = page.locator('[data-test="area199.feature::Order 19999"]')
-    while not last.count():
-        page.evaluate("scrollTo(0, 1e7), new Promise(requestAnimationFrame)")
+    scroll_down_to(page, "area199.feature::Order 19999")
     last.click()
     expect(last.locator(".argument").last).to_have_text("159999")
     assert elements(page) < MOST_ELEMENTS
@@ -38,19 +43,21 @@ def test_one_outline_of_ten_thousand_failed_rows(visit, expect, tmp_path):
     page = visit(path)
     expect(page.locator(".cause > header")).to_contain_text("10,000 tests")
     page.get_by_role("button", name="Show 9,975 more").click()
-    page.get_by_role("button", name="Show 9,995 more").click()
-    while not page.locator(".example", has_text="#1.10000").count():
-        page.evaluate("scrollTo(0, 1e7), new Promise(requestAnimationFrame)")
+    page.get_by_role("button", name="Show 9,992 more").last.click()
+    page.locator(".ways").get_by_role("button", name="Show 9,992 more").click()
+    scroll_down_to(page, "cart.feature::Order[1.10000]")
     assert elements(page) < MOST_ELEMENTS
     assert "9,000 more tests" in visit(path, java_script_enabled=False).inner_text("body")
 
 
 def test_every_test_fails_in_its_own_way(visit, expect, tmp_path):
     def error(number):
-        return Error("KeyError", "".join(chr(ord("k") + int(digit)) for digit in str(number)))
+        return Error(f"Error{number}", "no")
 
     page = visit(written(large_run(3000, error=error), tmp_path / "report.html"))
     expect(page.locator(".contents .more").first).to_have_text("Show 2,992 more")
     assert elements(page) < MOST_ELEMENTS
+    expect(page.locator("html")).to_contain_class("printable")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert page.locator(".cause .message").count() >= 100
+    named = page.locator(".cause [data-test], .print-only p")
+    assert (named.count(), page.locator(".cause .message").count() >= 100) == (3000, True)

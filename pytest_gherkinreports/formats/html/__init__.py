@@ -15,13 +15,13 @@ from ...model.run import Run
 from ..json_report.details import Details
 from ..json_report.overview import overview
 from ..json_report.shapes import ReportData
-from .embedding import Embedding
+from .embedding import Embedding, is_worth_deflating
 from .markup import markup, script
 from .search import searchable_text
+from .specification import specification
 
 _TESTS_PER_BLOCK = 100
 _COMPRESSION = 3  # Level 6 takes twice as long, for a page that is a seventh smaller.
-_COMPRESSED_ALREADY = ("image/png", "image/jpeg", "image/gif", "image/webp", "video/", "application/zip")
 
 
 def write(run: Run, out: BinaryIO, path: Path) -> None:
@@ -34,6 +34,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     out.write(markup(run, report).encode())
     # The script follows the overview, so it draws the first screen while the rest of the file is read.
     index = {"report": replace(report, timeline=[]), "order": order, "testsPerBlock": _TESTS_PER_BLOCK}
+    index["specification"] = specification(run)
     _write_block(out, "overview", [encode(index)])
     out.write(f"<script>\n{script()}</script>\n".encode())
     for number, first in enumerate(range(0, len(order), _TESTS_PER_BLOCK)):
@@ -42,22 +43,24 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
     _write_block(out, "timeline", [encode(report.timeline)])
     _write_block(out, "search", (f"{searchable_text(test)}\n".encode() for test in run.tests))
     for number, attachment in enumerate(embedding.blocks):
-        level = 0 if attachment.media_type.startswith(_COMPRESSED_ALREADY) else _COMPRESSION
-        _write_block(out, f"attachment-{number}", [attachment.body.read()], level)
+        _write_block(out, f"attachment-{number}", [attachment.body.read()], is_worth_deflating(attachment))
     out.write(b"</body>\n</html>\n")
 
 
 def _failures_first(report: ReportData) -> list[int]:
     """Test numbers in the order in which a reader needs their details, and they claim the budget."""
-    shown_open = [cause.tests[0] for cause in report.causes]
-    also_red = [number for cause in report.causes for number in cause.tests[1:]]
+    shown_open = [cause.failures[0].tests[0] for cause in report.causes]
+    also_red = [number for cause in report.causes for number in cause.tests]
     flaky = [number for number, test in enumerate(report.tests) if test.verdict == "flaky"]
-    return list(dict.fromkeys([*shown_open, *also_red, *flaky, *range(len(report.tests))]))
+    # An outline shows its steps from the details of a row.
+    outlines = [number for number, test in enumerate(report.tests) if test.row and test.row.position == "1.1"]
+    return list(dict.fromkeys([*shown_open, *also_red, *flaky, *outlines, *range(len(report.tests))]))
 
 
-def _write_block(out: BinaryIO, name: str, pieces: Iterable[bytes], level: int = _COMPRESSION) -> None:
+def _write_block(out: BinaryIO, name: str, pieces: Iterable[bytes], deflated: bool = True) -> None:
     """Data that no browser parses or runs: base64 holds nothing that could end the element."""
-    compressor = zlib.compressobj(level)
+    compressor = zlib.compressobj(_COMPRESSION)
     out.write(f'<script type="application/octet-stream" id="data-{name}">'.encode())
-    out.write(b64encode(b"".join(map(compressor.compress, pieces)) + compressor.flush()))
+    data = b"".join(map(compressor.compress, pieces)) + compressor.flush() if deflated else b"".join(pieces)
+    out.write(b64encode(data))
     out.write(b"</script>\n")

@@ -18,6 +18,15 @@ BUDGET = 20 * 2**20
 _BUDGETS = {"auto": BUDGET, "all": float("inf"), "none": -1}
 # Up to this size an attachment travels with its step, which costs less than a block of its own.
 _SMALL = 2048
+_COMPRESSED_ALREADY = (
+    "image/png",
+    "image/jp",
+    "image/gif",
+    "image/webp",
+    "image/avif",
+    "video/",
+    "application/zip",
+)
 
 
 class Placed(Shape):
@@ -30,8 +39,14 @@ class Placed(Shape):
     of_failure: bool = False
     base64: bytes | None = None
     block: int | None = None
+    deflated: bool = False  # its block is
     href: str = ""
     file_name: str = ""  # of its download
+
+
+def is_worth_deflating(attachment: Attachment) -> bool:
+    """The page counts on an image being stored as it is."""
+    return not attachment.media_type.strip().lower().startswith(_COMPRESSED_ALREADY)
 
 
 class Embedding:
@@ -41,7 +56,7 @@ class Embedding:
         self.blocks: list[Attachment] = []
         self._left = _BUDGETS[mode]
         self._folder = AttachmentFolder(report)
-        self._block_of: dict[bytes, int] = {}
+        self._block_of: dict[tuple[bytes, bool], int] = {}
 
     def reserve_screenshots(self, tests: Iterable[Test]) -> None:
         """Gives the screenshots of these tests' failures the first claim."""
@@ -55,7 +70,7 @@ class Embedding:
         body, name = attachment.body, attachment.name or ""
         placed = Placed(attachment.media_type, body.size, name, attachment.is_text, attachment.of_failure)
         if body.size > _SMALL:
-            placed.block = self._block(attachment)
+            placed.block, placed.deflated = self._block(attachment), is_worth_deflating(attachment)
         elif self._spend(body):
             placed.base64 = body.read()
         if placed.block is None and placed.base64 is None:
@@ -65,7 +80,7 @@ class Embedding:
         return placed
 
     def _block(self, attachment: Attachment) -> int | None:
-        digest = hashlib.sha256(attachment.body.read()).digest()
+        digest = hashlib.sha256(attachment.body.read()).digest(), is_worth_deflating(attachment)
         if digest not in self._block_of and self._spend(attachment.body):
             self._block_of[digest] = len(self.blocks)
             self.blocks.append(attachment)

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from ...model.passed_over import by_reason, label, passed_over, tally
-from ...model.problems import count, why_incomplete
+from ...model.problems import count, run_problems, why_incomplete
 from ...model.run import Run
 from ...model.wording import duration_text
 from ..history import news_counts
@@ -16,10 +17,17 @@ from ..json_report.shapes import EnvironmentData, ReportData, SummaryData
 from .linking import linked
 from .load import load_totals
 from .unscripted import unscripted
-from .vocabulary import FOR_SCRIPTS, change_word, status_word
+from .vocabulary import FOR_SCRIPTS, SIDES, change_word, class_words, status_word
 
 _HERE = Path(__file__).parent
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_PROPERTIES_SHOWN = 6
+# What pytest-metadata adds by itself: the platform, and the variables of CI servers.
+_OF_THE_MACHINE = re.compile(
+    r"Python|Platform|Packages|Plugins|CI|JAVA_HOME|WORKSPACE|EXECUTOR_NUMBER"
+    r"|(APPVEYOR|BITBUCKET|BUILD|CI|CIRCLE|CODEBUILD|GIT|GITLAB|JENKINS|JOB|NODE|SVN|TRAVIS)_\w+"
+)
+_UNBROKEN = re.compile(r"(\S{30})")
 _MOST_PASSED_OVER = 1000  # for one reason
 _NO_TESTS_COLLECTED = 5  # pytest's exit status
 
@@ -36,11 +44,19 @@ def markup(run: Run, report: ReportData) -> str:
         optimized=False,
     )
     summary, where = report.summary, report.environment
+    verdict, says_something = _verdict(summary)
+    machine = [pair for pair in where.metadata if _OF_THE_MACHINE.fullmatch(pair[0])]
+    properties = [pair for pair in dict.fromkeys((*where.properties, *where.metadata)) if pair not in machine]
+    templates.filters["breakable"] = _breakable
     page = templates.get_template("page.html").render(
         summary=summary,
-        project=where.project,
-        verdict=_verdict(summary),
-        totals=_totals(report),
+        title=where.title or where.project,
+        label=where.label,
+        verdict=verdict,
+        verdict_icon=summary.verdict if says_something else "skipped",
+        totals=_totals(report) if report.tests else _why_no_tests(run),
+        properties=properties[:_PROPERTIES_SHOWN],
+        more_properties=[*properties[_PROPERTIES_SHOWN:], *machine],
         facts=_facts(summary, where)
         + ([("Part", f"{run.part.number} of {run.part.of}", "")] if run.part else []),
         statuses=[
@@ -48,7 +64,7 @@ def markup(run: Run, report: ReportData) -> str:
             for name, number in summary.counts.items()
             if number or name != "interrupted"
         ],
-        classes=[(name, f"{number:,}") for name, number in summary.failure_classes.items()],
+        classes=_classes_by_side(summary),
         changes=[(name, f"{number:,}", change_word(name)) for name, number in news_counts(run).items()],
         passed_over=_passed_over(run),
         banners=_banners(run),
@@ -71,20 +87,49 @@ def _styles() -> str:
     return "\n".join(file.read_text(encoding="utf-8") for file in sorted(_HERE.glob("styles/*.css")))
 
 
-def _verdict(summary: SummaryData) -> str:
+def _breakable(text: str) -> Markup:
+    """Where styles are blocked too, a long word would make the whole page as wide as itself."""
+    return Markup("<wbr>").join(filter(None, _UNBROKEN.split(text)))
+
+
+def _verdict(summary: SummaryData) -> tuple[str, bool]:
+    """The words, and whether the run tested anything. One that did not gets no tick or cross."""
+    counts = summary.counts
     if not summary.total and (summary.verdict == "passed" or summary.exit_status == _NO_TESTS_COLLECTED):
-        return "No tests ran"
-    return f"Dry run {summary.verdict}" if summary.dry_run else summary.verdict.capitalize()
+        return "No tests ran", False
+    if summary.dry_run:
+        return f"Dry run {summary.verdict}", True
+    if summary.verdict == "passed" and not counts["passed"] + counts["flaky"]:
+        return "No test passed" if counts["xfailed"] else "Every test was skipped", False
+    return summary.verdict.capitalize(), True
+
+
+def _why_no_tests(run: Run) -> str:
+    return "" if run_problems(run) else run.ending.reason  # A problem's card gives it.
 
 
 def _totals(report: ReportData) -> str:
     failed, tests = report.summary.counts["failed"], count(report.summary.total, "test")
-    if (load := report.load) and not failed:
-        return load_totals(load)
     if not failed:
-        return tests if report.tests else ""
-    causes = sum(bool(cause.failure_class) for cause in report.causes)
-    return f"{failed:,} of {tests} failed" + (f", from {count(causes, 'cause')}" if causes < failed else "")
+        return load_totals(report.load) if report.load else tests
+    causes = [cause for cause in report.causes if cause.failure_class]
+    distinct = sum(len(cause.failures) for cause in causes)
+    if distinct > len(causes):
+        return (
+            f"{failed:,} of {tests} failed: {distinct:,} distinct failures, in {count(len(causes), 'group')}"
+        )
+    return f"{failed:,} of {tests} failed" + (
+        f", from {count(distinct, 'cause')}" if distinct < failed else ""
+    )
+
+
+def _classes_by_side(summary: SummaryData) -> dict[str, list[tuple[str, str, str]]]:
+    """Under "Product" and the like: each class, its count and its meaning."""
+    sides: dict[str, list[tuple[str, str, str]]] = {side: [] for side in SIDES}
+    for name, number in summary.failure_classes.items():
+        side, meaning = class_words(name)
+        sides[side].append((name, f"{number:,}", meaning))
+    return {side: classes for side, classes in sides.items() if classes}
 
 
 def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str, str]]:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...model.causes import first_failure
+from ...model.headlines import headline
 from ...model.problems import count, run_problems
 from ...model.results import Test
 from ...model.run import Run
-from ...model.wording import cut, error_text, full_name
+from ...model.wording import cut, error_text, full_name, row_values
 from ..common import attempt_trace
 from ..json_report.shapes import CauseData
 from .load import load_cards
-from .vocabulary import change_word, status_word
+from .vocabulary import change_word, class_words, status_word
 
 _MOST_TRACES = 200
 _MOST_TRACES_PER_CAUSE = 20
@@ -32,7 +34,7 @@ def unscripted(run: Run, causes: Sequence[CauseData]) -> Iterator[Card]:
     yield from _failures(run.tests, causes)
     if others := [test for test in run.tests if not test.red]:
         shown = others[:_MOST_OTHERS]
-        entries = [(full_name(test), f"{status_word(test.verdict)} · {test.path}", "") for test in shown]
+        entries = [(_name(test), f"{status_word(test.verdict)} · {test.path}", "") for test in shown]
         yield "Other tests" if causes else "Tests", entries + _more(len(others) - len(shown))
 
 
@@ -41,22 +43,36 @@ def _failures(tests: Sequence[Test], causes: Sequence[CauseData]) -> Iterator[Ca
     # The first test of each cause has its name and trace; the rest share what is left of each limit.
     names_left, traces_left = _MOST_FAILURES - len(shown), _MOST_TRACES - len(shown)
     for cause in shown:
-        named = [tests[number] for number in cause.tests[: 1 + names_left]]
+        named = [tests[number] for number in _distinct_first(cause)[: 1 + names_left]]
         traced = min(len(named), 1 + traces_left, _MOST_TRACES_PER_CAUSE)
         names_left -= len(named) - 1
         traces_left -= traced - 1
         entries = [
-            (full_name(test), _remark(test), _trace(test) if index < traced else "")
+            (_name(test), _remark(test, cause), _trace(test) if index < traced else "")
             for index, test in enumerate(named)
         ]
-        size = f"{count(len(cause.tests), 'test')}, {cause.failure_class or 'interrupted'}"
+        side, meaning = class_words(cause.failure_class)
+        size = (
+            f"{count(len(cause.tests), 'test')}, {cause.failure_class or 'interrupted'} ({side}: {meaning})"
+        )
         yield f"{size} · {cause.headline}", entries + _more(len(cause.tests) - len(named))
     if hidden:
         yield count(len(hidden), "more cause"), _more(sum(len(cause.tests) for cause in hidden))
 
 
-def _remark(test: Test) -> str:
-    return f"{change_word(test.history.change)} · {test.path}" if test.history else test.path
+def _distinct_first(cause: CauseData) -> list[int]:
+    return list(dict.fromkeys([*(failure.tests[0] for failure in cause.failures), *cause.tests]))
+
+
+def _name(test: Test) -> str:
+    needs_input = test.input and not test.label and test.verdict in ("failed", "interrupted", "flaky")
+    return full_name(test) + (f" ({test.input})" if needs_input else "")
+
+
+def _remark(test: Test, cause: CauseData) -> str:
+    failure = first_failure(test) if len(cause.failures) > 1 else None
+    change = test.history and change_word(test.history.change)
+    return " · ".join(filter(None, (row_values(test), failure and headline(failure), change, test.path)))
 
 
 def _more(number: int) -> list[Entry]:

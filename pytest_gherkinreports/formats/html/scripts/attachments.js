@@ -1,7 +1,7 @@
 // Attachments. Only the types listed here are ever handed to the browser under their own type.
 
 import { eventually, h, icon } from "./dom.js";
-import { attachmentBytes, fromBase64 } from "./store.js";
+import { attachmentBase64, attachmentBytes } from "./store.js";
 import { indentedJson, textBlock } from "./text.js";
 import { byteSize } from "./wording.js";
 
@@ -25,25 +25,35 @@ export function attachmentView(attachment) {
   return h("figure.attachment", caption, attachmentContent(attachment, type, name));
 }
 
+export function isShownAsText(attachment) {
+  const isText = attachment.isText || TEXT_TYPE.test(mediaTypeOf(attachment));
+  return isText && attachment.size > 0 && !attachment.href && !isMedia(attachment);
+}
+
 function attachmentContent(attachment, type, name) {
-  if (isMedia(attachment)) {
-    const draw = (src) =>
-      IMAGE_TYPE.test(type)
-        ? imageView(src, name)
-        : h("video", { src, controls: true, preload: "metadata", "aria-label": name });
-    return eventually(attachment.href ?? addressOf(attachment, type), draw);
+  if (VIDEO_TYPE.test(type)) {
+    return eventually(attachment.href ?? addressOf(attachment, type), (src) => videoView(src, name));
   }
-  if (attachment.href || !(attachment.isText || TEXT_TYPE.test(type)) || !attachment.size) return null;
-  const bytes = attachment.block == null ? fromBase64(attachment.base64) : attachmentBytes(attachment);
-  return eventually(bytes, (data) => {
+  if (IMAGE_TYPE.test(type)) {
+    if (attachment.href) return imageView(attachment.href, name);
+    // A data: URL needs no waiting, which a printout cannot do.
+    return eventually(attachmentBase64(attachment), (text) => imageView(`data:${type};base64,${text}`, name));
+  }
+  if (!isShownAsText(attachment)) return null;
+  return eventually(attachmentBytes(attachment), (data) => {
     const text = new TextDecoder().decode(data);
     if (type === "text/uri-list") return h("div.panel", h("pre", text.split(/(\s+)/).map(linkIfWeb)));
     const json = type.endsWith("json");
-    return h(
-      "div.panel",
-      textBlock(json ? indentedJson(text) : text, { language: json && "json", lines: 12 }),
-    );
+    const options = { language: json && "json", lines: 8, lastLines: 4 };
+    return h("div.panel", textBlock(json ? indentedJson(text) : text, options));
   });
+}
+
+function videoView(src, name) {
+  const onerror = () =>
+    video.replaceWith(h("p.reason", "This video is missing, or this browser cannot play it."));
+  const video = h("video", { src, controls: true, preload: "metadata", "aria-label": name, onerror });
+  return video;
 }
 
 function linkIfWeb(text) {
@@ -53,7 +63,7 @@ function linkIfWeb(text) {
 /** A blob: URL. It is kept with the attachment, so that drawing it again costs no more memory. */
 function addressOf(attachment, type) {
   attachment.addresses ??= {};
-  attachment.addresses[type] ??= attachmentBytes(attachment).then((bytes) =>
+  attachment.addresses[type] ??= Promise.resolve(attachmentBytes(attachment)).then((bytes) =>
     URL.createObjectURL(new Blob([bytes], { type })),
   );
   return attachment.addresses[type];

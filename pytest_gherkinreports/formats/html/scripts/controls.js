@@ -1,52 +1,39 @@
-// What surrounds the results: the counts as filters, the toolbar, the contents and the keys.
+// What surrounds the results: the counts as filters, and the toolbar.
 
-import { fill, h, icon, statusIcon } from "./dom.js";
-import { groupBy, lazyBlocks, shortList } from "./lists.js";
-import { featureAt, fileTitle, fullName } from "./names.js";
-import { clearFilters, FILTERS, filterValues, go, hashWith, route, toggleFilter } from "./route.js";
+import { fill, h, icon } from "./dom.js";
+import {
+  clearFilters,
+  FILTERS,
+  filterValues,
+  go,
+  hashWith,
+  leavingOwnPage,
+  route,
+  toggleFilter,
+} from "./route.js";
 import { report } from "./store.js";
-import { worstVerdict } from "./tests.js";
-import { offeredViews } from "./views.js";
+import { testsByTag } from "./tags.js";
+import { offeredViews, viewOf } from "./views.js";
 import { changeWord, count, number, statusWord } from "./wording.js";
 
 const controls = {};
 
-function filterButton(selector, name, value, ...children) {
-  const pressed = String(filterValues(name).includes(value));
-  const attributes = {
-    "data-filter": name,
-    "data-value": value,
-    "aria-pressed": pressed,
-    onclick: () => toggleFilter(name, value),
-  };
-  return h(`button${selector}`, attributes, children);
-}
-
 export function makeCountsFilters() {
   for (const item of document.querySelectorAll("li[data-count]")) {
     const { name, value, count: amount } = item.dataset;
-    const button = filterButton(".chip", name, value, [...item.firstElementChild.childNodes]);
-    button.disabled = amount === "0";
-    fill(item, button);
+    // A view of the whole run has no tests to filter.
+    const onclick = () => toggleFilter(name, value, viewOf(route()).wholeRun && { view: null });
+    const attributes = { "data-filter": name, "data-value": value, disabled: amount === "0", onclick };
+    item.firstElementChild.replaceWith(h("button.chip", attributes, [...item.firstElementChild.childNodes]));
   }
 }
 
 export function toolbar() {
-  const search = (event) => go({ q: event.target.value, test: null }, { replace: route().has("q") });
-  const addTag = (event) => {
-    toggleFilter("tag", event.target.value);
-    event.target.value = "";
-  };
   const expand = () => go({ expand: route().has("expand") ? null : "all" });
   Object.assign(controls, {
     views: h("nav.views", { "aria-label": "Views" }),
-    search: h("input", {
-      type: "search",
-      placeholder: "Search names, steps and errors",
-      "aria-label": "Search",
-      oninput: search,
-    }),
-    tags: h("select", { "aria-label": "Filter by tag", onchange: addTag }, h("option", { value: "" }, "Tag")),
+    search: searchField(),
+    tags: tagList(),
     expand: h("button.action", { onclick: expand }, "Expand all"),
     active: h("div.active"),
     shown: h("span.shown", { role: "status" }),
@@ -64,13 +51,50 @@ export function toolbar() {
   ];
 }
 
+/** Each search is one step of the browser's history, however many keys it took. */
+function searchField() {
+  let lastEdit;
+  let startsAnew;
+  const onbeforeinput = ({ inputType }) => {
+    const edit = inputType.startsWith("delete") ? "delete" : "insert";
+    const overwrites = field.selectionStart !== field.selectionEnd;
+    startsAnew = !lastEdit || overwrites || (edit === "delete" && lastEdit !== "delete");
+    lastEdit = edit;
+  };
+  const oninput = () => {
+    go({ q: field.value, ...leavingOwnPage() }, { replace: startsAnew === false });
+    startsAnew = undefined;
+  };
+  const onchange = () => (lastEdit = undefined);
+  const labels = { placeholder: "Search names, steps and errors", "aria-label": "Search" };
+  const field = h("input", { type: "search", ...labels, dir: "auto", onbeforeinput, oninput, onchange });
+  return field;
+}
+
+/** A closed list reports a change at every arrow key or letter. Those only browse; Enter applies the tag. */
+function tagList() {
+  let browsing = false;
+  const reset = () => (list.value = "");
+  const apply = () => {
+    if (list.value) toggleFilter("tag", list.value);
+    reset();
+  };
+  const onkey = (event) => {
+    if (event.key === "Enter" && list.value) {
+      event.preventDefault();
+      apply();
+    }
+    browsing = true;
+    setTimeout(() => (browsing = false));
+  };
+  const events = { onkeydown: onkey, onkeypress: onkey, onchange: () => browsing || apply(), onblur: reset };
+  const list = h("select", { "aria-label": "Filter by tag", ...events }, h("option", { value: "" }, "Tag"));
+  return list;
+}
+
 export function listTags() {
-  const counts = groupBy(
-    report.tests.flatMap((test) => test.tags ?? []),
-    (tag) => tag,
-  );
-  for (const tag of [...counts.keys()].sort()) {
-    controls.tags.append(h("option", { value: tag.slice(1) }, `${tag} (${number(counts.get(tag).length)})`));
+  for (const [tag, tests] of testsByTag(report.tests)) {
+    controls.tags.append(h("option", { value: tag.slice(1) }, `${tag} (${number(tests.length)})`));
   }
 }
 
@@ -79,7 +103,7 @@ export function updateControls(state, view) {
     h(
       "a",
       {
-        href: hashWith({ view: name !== "results" && name, test: null }),
+        href: hashWith({ view: name !== "results" && name, test: null, attempt: null }),
         "aria-current": name === view.name && "page",
       },
       label,
@@ -120,48 +144,6 @@ export function showActiveFilters(state, matching) {
   fill(controls.active, pills, pills.length && h("button.save", { onclick: clearFilters }, "Clear filters"));
 }
 
-/** The causes and the files, each a filter. */
-export function contents() {
-  const entry = (name, value, status, text, amount, title) => {
-    const button = filterButton(
-      ".entry",
-      name,
-      value,
-      statusIcon(status),
-      h("span.name", text),
-      h("span.aside", number(amount)),
-    );
-    button.title = title;
-    return button;
-  };
-  const cause = ({ id, headline, failureClass, tests }) => {
-    const first = report.tests[tests[0]];
-    const text = [
-      h("span", headline.replace(/^[\w.]+: (?=.)/, "")),
-      h("small", tests.length > 1 ? failureClass : fullName(first)),
-    ];
-    return entry("cause", id, first.verdict, text, tests.length, headline);
-  };
-  const file = ([path, tests]) =>
-    entry(
-      "file",
-      path,
-      worstVerdict(tests),
-      featureAt(path)?.name || fileTitle(path).split("/").at(-1),
-      tests.length,
-      path,
-    );
-  const list = (title, items, limit, draw) =>
-    items.length && [h("h2", title), shortList(items, limit, (part) => lazyBlocks(part, draw))];
-  const files = [...groupBy(report.tests, (test) => test.path)];
-  return h(
-    "nav.contents",
-    { "aria-label": "Causes and files" },
-    list("Causes", report.causes, 8, cause),
-    list("Files", files, 30, file),
-  );
-}
-
 function switchTheme() {
   const root = document.documentElement;
   const dark = root.style.colorScheme
@@ -177,11 +159,23 @@ export function onShortcut(event) {
     event.preventDefault();
     controls.search.select();
   } else if (event.key === "j" || event.key === "k") {
-    const rows = [...document.querySelectorAll(".test > summary, .example button")].filter((row) =>
-      row.checkVisibility(),
-    );
-    const side = event.key === "j" ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-    const beyond = rows.filter((row) => document.activeElement.compareDocumentPosition(row) & side);
-    beyond.at(event.key === "j" ? 0 : -1)?.focus();
+    neighbouringRow(event.key === "j")?.focus();
   }
+}
+
+/** The row after or before the one in focus; or if the reader has scrolled away from that, one in sight. */
+function neighbouringRow(forwards) {
+  const rows = [...document.querySelectorAll(".test > summary, .example button")].filter((row) =>
+    row.checkVisibility(),
+  );
+  const ceiling = controls.views.getBoundingClientRect().bottom;
+  const inSight = (element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return bottom > Math.max(ceiling, 0) && top < innerHeight;
+  };
+  const focused = document.activeElement;
+  const side = forwards ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const isAhead = (row) => row.getBoundingClientRect().top > Math.max(ceiling, 0);
+  if (!focused.closest(".stage") || !inSight(focused)) return rows.find(isAhead);
+  return rows.filter((row) => focused.compareDocumentPosition(row) & side).at(forwards ? 0 : -1);
 }

@@ -1,5 +1,6 @@
 // Building blocks. Text enters the page only through h(), as text nodes and attribute values.
 
+import { recall, remember } from "./memory.js";
 import { statusWord } from "./wording.js";
 
 /** h("a.chip.quiet", {href, onclick}, ...children). Attributes are optional; false and null are dropped. */
@@ -42,26 +43,39 @@ export function statusIcon(status) {
   return h("span.status", { role: "img", "aria-label": word, title: word }, icon(status));
 }
 
-/** A <details> whose body is made when it first opens. */
-export function disclosure(selector, summary, makeBody, open = false) {
-  const details = h(`details${selector}`, { open: Boolean(open) }, h("summary", icon("chevron"), summary));
+/** A <details> whose body is made when it first opens. With a key, the reader's choice is remembered. */
+export function disclosure(selector, summary, makeBody, open = false, key = "") {
+  const attributes = { open: Boolean(key ? recall(key, open) : open) };
+  const details = h(`details${selector}`, attributes, h("summary", icon("chevron"), summary));
   const addBody = () => {
     if (details.open && details.children.length === 1) details.append(h("div.body", makeBody()));
   };
   details.addEventListener("toggle", addBody);
+  if (key) details.addEventListener("toggle", () => remember(key, details.open));
   addBody();
   return details;
 }
+
+const unpacking = new Set();
 
 /** An element with draw(value) in it: at once, or when the promise of the value is kept. */
 export function eventually(value, draw) {
   if (!(value instanceof Promise)) return h("div", draw(value));
   const element = h("div", { "aria-busy": "true" }, h("p.note", "Unpacking…"));
-  value
+  const drawn = value
     .then((result) => fill(element, draw(result)))
     .catch((error) => fill(element, h("p.note", `This part of the report cannot be read: ${error.message}`)))
-    .finally(() => element.removeAttribute("aria-busy"));
+    .finally(() => {
+      element.removeAttribute("aria-busy");
+      unpacking.delete(drawn);
+    });
+  unpacking.add(drawn);
   return element;
+}
+
+/** Waits until no part of the page says "Unpacking…". */
+export async function unpacked() {
+  while (unpacking.size) await Promise.all(unpacking);
 }
 
 /** A table that scrolls sideways, by keyboard too, when it is wider than the page. */

@@ -19,7 +19,7 @@ function errorHeadline(error) {
 
 function errorParts(error, featureLine) {
   // Where there is a diff, the rest of pytest's message is a shorter version of it.
-  const message = textBlock(error.message, { lines: error.diff ? 1 : 12 });
+  const message = textBlock(error.message, error.diff ? { lines: 1, lastLines: 0 } : { lines: 10 });
   if (error.type) message.firstChild.prepend(h("b", error.type), error.message ? ": " : "");
   message.classList.add("message");
   const frames = error.frames ?? [];

@@ -15,24 +15,38 @@ export function evidenceHints(step) {
     children && count(children.length, "step"),
     attachments && count(attachments.length, "attachment"),
     exchanges &&
-      (exchanges.length > 1 ? `${exchanges.length} HTTP` : `HTTP ${exchanges[0].status ?? "failed"}`),
-    statements && `${statements.length} SQL`,
+      (exchanges.length > 1 ? tally(exchanges, "HTTP") : `HTTP ${exchanges[0].status ?? "failed"}`),
+    statements && tally(statements, "SQL"),
     ...OUTPUTS.filter((name) => step[name]),
     step.notes && count(step.notes.length, "note"),
   ];
   return hints.filter(Boolean);
 }
 
-/** With `open`, the likeliest clues are open: the last response, the SQL and the output. */
+function tally(records, kind) {
+  const failed = records.filter(gravity).length;
+  return `${records.length} ${kind}${failed ? ` (${failed} failed)` : ""}`;
+}
+
+/** Of an exchange or a statement: 0 if it went well, 1 for a status that tests often expect, 2 for a fault. */
+export function gravity({ error, status }) {
+  return error || status >= 500 ? 2 : Number(status >= 400);
+}
+
+/** With `open`, the likeliest clues are open: the worst response, the SQL and the output. */
 export function evidenceOf(step, open, featureLine) {
   const exchanges = step.exchanges ?? [];
-  const exchange = (each) => exchangeView(each, open && each === exchanges.at(-1) && each.status);
+  const worst = exchanges.reduce(
+    (most, each) => (gravity(each) >= gravity(most) ? each : most),
+    exchanges[0],
+  );
+  const exchange = (each) => exchangeView(each, open && each === worst && each.status);
   return [
     step.reason && h("p.reason", step.reason),
     step.error && (step.snippet ? whyUndefined(step.error) : errorView(step.error, featureLine)),
     step.snippet && snippetView(step.snippet),
-    step.attachments && shortList(step.attachments, 20, (part) => part.map(attachmentView)),
-    shortList(exchanges, 30, (part) => part.map(exchange)),
+    step.attachments && shortList(step.attachments, 20, (part) => part.map(attachmentView), { last: true }),
+    shortList(exchanges, 8, (part) => part.map(exchange), { failed: gravity, last: true, always: worst }),
     step.statements && statementsView(step.statements, open),
     OUTPUTS.map((name) => step[name] && outputView(name, step[name], open)),
     step.notes?.map((note) => h("p.reason", note)),
@@ -56,13 +70,18 @@ function snippetView(snippet) {
 
 function outputView(name, text, open) {
   const lines = text.trimEnd().split("\n");
-  const preview = h("span.what.preview", lines[0].slice(0, 200));
+  const preview = h("span.what.preview", lines.at(-1).slice(0, 200));
   const summary = [
     h("span.kind", name),
     preview,
     lines.length > 1 && h("span.aside", count(lines.length, "line")),
   ];
-  return disclosure(".evidence", summary, () => h("div.panel", textBlock(text)), open);
+  return disclosure(
+    ".evidence",
+    summary,
+    () => h("div.panel", textBlock(text, { lines: 6, lastLines: 18 })),
+    open,
+  );
 }
 
 function exchangeView(exchange, open) {
@@ -82,7 +101,7 @@ function exchangeView(exchange, open) {
           "pre.headers",
           headers.map(([name, value]) => [h("b", `${name}: `), `${value}\n`]),
         ),
-      body && textBlock(body, { language: languageOfBody(body), lines: 14 }),
+      body && textBlock(body, { language: languageOfBody(body), lines: 10, lastLines: 5 }),
       last && textBlock(last),
     );
   const body = () =>
@@ -108,14 +127,14 @@ function statementsView(statements, open) {
     );
   const summary = [
     h("span.kind", "SQL"),
-    h("span.what.preview", statements[0].sql.slice(0, 200)),
+    h("span.what.preview", (statements.findLast(gravity) ?? statements[0]).sql.slice(0, 200)),
     statements.some((each) => each.error) && h("span.result.bad", "refused"),
     h("span.aside", count(statements.length, "statement")),
   ];
   const body = () =>
     h(
       "div.panel",
-      shortList(statements, 10, (part) => lazyBlocks(part, statement)),
+      shortList(statements, 6, (part) => lazyBlocks(part, statement), { failed: gravity, last: true }),
     );
   return disclosure(".evidence.statements", summary, body, open);
 }

@@ -4,14 +4,14 @@ import { disclosure, h } from "./dom.js";
 import { errorView } from "./errors.js";
 import { newestFirst } from "./history.js";
 import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortList } from "./lists.js";
-import { filterValues } from "./route.js";
+import { filterButton, filterValues } from "./route.js";
 import { stepList } from "./steps.js";
 import { report } from "./store.js";
 import { testRow } from "./tests.js";
-import { description } from "./text.js";
-import { count } from "./wording.js";
+import { classWords, count, number } from "./wording.js";
 
 const TESTS_SHOWN_PER_CAUSE = 5;
+const WAYS_SHOWN = 8;
 
 export function problemsSection(isWanted = () => true) {
   // The banner has said why the run stopped; a card is for an error that goes with it.
@@ -20,7 +20,7 @@ export function problemsSection(isWanted = () => true) {
     h(
       "section.card.cause.problem",
       h("header", h("span.class", "run"), h("h2", name)),
-      h("div.content", step ? stepList([step], {}) : [description(message), error && errorView(error)]),
+      h("div.content", step ? stepList([step], {}) : [h("p.reason", message), error && errorView(error)]),
     );
   return problems.filter(isWanted).map(card);
 }
@@ -40,23 +40,52 @@ export function failuresSection(tests, expand) {
 }
 
 function causeCard(cause, tests, limit, expand) {
-  const alike = tests.every((test) => test.message === tests[0].message);
-  const row = (test) =>
-    testRow(test, { context: true, open: expand || test === tests[0], message: alike ? "" : test.message });
-  const header = h(
+  const ways = [...groupBy(tests, (test) => test.failure)].sort(([, a], [, b]) => b.length - a.length);
+  // One test of each distinct failure comes before any repeat.
+  const firsts = new Set(ways.map(([, [first]]) => first));
+  const ordered = [...firsts, ...tests.filter((test) => !firsts.has(test))];
+  const row = (test) => {
+    const message = test.failure.headline === cause.headline ? "" : test.failure.headline;
+    return testRow(test, { context: true, open: expand || test === ordered[0], message });
+  };
+  const rows = shortList(
+    ordered,
+    Math.max(limit, Math.min(ways.length, WAYS_SHOWN)),
+    (part) => lazyBlocks(part, row, () => (expand ? OPEN_HEIGHT : ROW_HEIGHT)),
+    { key: `cause ${cause.id}` },
+  );
+  return h("section.card.cause", causeHeader(cause, tests, ways), ways.length > 1 && waysList(ways), rows);
+}
+
+function causeHeader({ failureClass, headline, location }, tests, ways) {
+  const { side, meaning } = classWords(failureClass);
+  const facts = [
+    tests.length > 1 && h("b", count(tests.length, "test")),
+    ways.length > 1 && h("b", count(ways.length, "distinct failure")),
+    location,
+  ].filter(Boolean);
+  return h(
     "header",
-    h("span.class", cause.failureClass || "interrupted"),
-    h("h3", { title: tests[0].message }, tests[0].message || cause.headline),
+    h("span.class", failureClass || "interrupted"),
+    h("h3", headline),
     h(
-      "span.aside",
-      tests.length > 1 && [h("b", count(tests.length, "test")), cause.location && " · "],
-      cause.location,
+      "div.about",
+      h("span", `${side}: ${meaning}`),
+      h(
+        "span",
+        facts.map((fact, index) => [index > 0 && " · ", fact]),
+      ),
     ),
   );
-  const rows = shortList(tests, limit, (part) =>
-    lazyBlocks(part, row, () => (expand ? OPEN_HEIGHT : ROW_HEIGHT)),
+}
+
+function waysList(ways) {
+  const way = ([{ id, headline }, tests]) =>
+    filterButton(".way", "cause", id, h("b", `${number(tests.length)} ×`), h("code", headline));
+  return h(
+    "div.ways",
+    shortList(ways, WAYS_SHOWN, (part) => lazyBlocks(part, way, () => 24)),
   );
-  return h("section.card.cause", header, rows);
 }
 
 export function runHooksSection() {

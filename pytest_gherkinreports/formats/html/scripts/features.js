@@ -3,28 +3,44 @@
 import { disclosure, eventually, h, icon, scrolling, statusIcon } from "./dom.js";
 import { smallStrip } from "./history.js";
 import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortRows } from "./lists.js";
-import { featureAt, featureOf, fileTitle } from "./names.js";
-import { detailsOf } from "./store.js";
-import { badges, tagButtons, testBody, testRow, worstVerdict } from "./tests.js";
-import { description } from "./text.js";
+import { recall, remember } from "./memory.js";
+import { costOf, featureAt, featureOf, fileTitle } from "./names.js";
+import { blockTitle, description, directionOf, keywordLine, phrase } from "./prose.js";
+import { stepArguments } from "./steps.js";
+import { detailsOf, specification } from "./store.js";
+import { tagButtons, tagLabels } from "./tags.js";
+import { badges, testBody, testRow, worstVerdict } from "./tests.js";
 import { count, duration, number, VERDICTS } from "./wording.js";
 
 const EXAMPLES_SHOWN = 25;
+const NO_SCENARIOS = "no scenarios yet";
 
-export function filesSection(tests, expand) {
+/** With `whole`, Features and Rules that have no scenarios are shown too. */
+export function filesSection(tests, expand, whole) {
   const files = [...groupBy(tests, (test) => test.path)];
+  if (whole) files.push(...specification.emptyFeatures.map((path) => [path, []]));
   const rowHeight = expand ? OPEN_HEIGHT : ROW_HEIGHT;
   const entryHeight = ({ rows }) =>
     rows ? 200 + Math.min(rows.length, EXAMPLES_SHOWN) * rowHeight : rowHeight;
   const fileHeight = ([, members]) =>
-    70 + rowHeight * (members[0].row ? Math.min(members.length, EXAMPLES_SHOWN) : members.length);
-  const drawEntry = ({ test, rows, opensRule }) => {
+    70 + rowHeight * (members[0]?.row ? Math.min(members.length, EXAMPLES_SHOWN) : members.length);
+  const drawEntry = ({ test, rows, opensRule, emptyRule }) => {
+    if (emptyRule) return ruleHeading(emptyRule, NO_SCENARIOS);
     const known = [...(featureOf(test)?.tags ?? []), ...(test.rule?.tags ?? [])];
     const view = rows ? outlineView(rows, known, expand) : testRow(test, { known, open: expand });
     return [opensRule && ruleHeading(test.rule), view];
   };
-  const card = ([path, members]) =>
-    h("section.card.file", fileHeader(path, members), lazyBlocks(entriesOf(members), drawEntry, entryHeight));
+  const card = ([path, members]) => {
+    const hasEmptyRules = whole && Object.hasOwn(specification.emptyRules, path);
+    const entries = entriesOf(members, hasEmptyRules ? specification.emptyRules[path] : []);
+    const attributes = { dir: directionOf(featureAt(path)?.keyword) };
+    return h(
+      "section.card.file",
+      attributes,
+      fileHeader(path, members),
+      lazyBlocks(entries, drawEntry, entryHeight),
+    );
+  };
   return h(
     "section.files",
     h("h2.section", "Tests", h("span.aside", "by file")),
@@ -33,27 +49,27 @@ export function filesSection(tests, expand) {
 }
 
 /** The scenarios of one file in the order of their lines, with the rows of an outline as one entry. */
-function entriesOf(tests) {
-  const groups = [...groupBy(tests, (test) => test.row?.outlineLine ?? test).values()];
-  if (tests[0].kind === "scenario") {
+function entriesOf(tests, emptyRules) {
+  // A merged run may hold several versions of the file.
+  const outlineOf = (test) => (test.row ? `${test.row.outlineLine} ${test.row.outline}` : test);
+  const groups = [...groupBy(tests, outlineOf).values()];
+  const isFeature = tests[0]?.kind === "scenario";
+  if (isFeature) {
     for (const rows of groups) rows.sort((a, b) => a.line - b.line);
     groups.sort(([a], [b]) => a.line - b.line);
   }
-  return groups.map((rows, index) => {
+  const entries = groups.map((rows, index) => {
     const [test] = rows;
-    return {
-      test,
-      rows: test.row && rows,
-      opensRule: test.rule && test.rule.line !== groups[index - 1]?.[0].rule?.line,
-    };
+    const opensRule = test.rule && test.rule.line !== groups[index - 1]?.[0].rule?.line;
+    return { test, line: test.line, rows: test.row && rows, opensRule };
   });
+  entries.push(...emptyRules.map((emptyRule) => ({ emptyRule, line: emptyRule.line })));
+  return isFeature ? entries.sort((a, b) => a.line - b.line) : entries;
 }
 
 export function fileHeader(path, tests) {
   const feature = featureAt(path);
-  const title = feature?.keyword
-    ? [h("b.keyword", `${feature.keyword}: `), feature.name]
-    : h("code", fileTitle(path));
+  const title = feature?.keyword ? blockTitle(feature) : h("code", fileTitle(path));
   return h(
     "header",
     h(
@@ -61,7 +77,7 @@ export function fileHeader(path, tests) {
       h("h3", title),
       tagButtons(feature?.tags),
       h("code.path", feature?.keyword && path),
-      tally(tests),
+      tests.length ? tally(tests) : h("span.aside", NO_SCENARIOS),
     ),
     description(feature?.description),
   );
@@ -76,9 +92,13 @@ function tally(tests) {
   );
 }
 
-export function ruleHeading(rule) {
-  const title = h("h4", h("b.keyword", `${rule.keyword}: `), rule.name);
-  return h("div.rule", h("div.file-line", title, tagButtons(rule.tags)), description(rule.description));
+export function ruleHeading(rule, remark) {
+  const title = h("h4", blockTitle(rule));
+  return h(
+    "div.rule",
+    h("div.file-line", title, tagButtons(rule.tags), remark && h("span.aside", remark)),
+    description(rule.description),
+  );
 }
 
 function outlineView(rows, known, expand) {
@@ -88,62 +108,61 @@ function outlineView(rows, known, expand) {
   );
   const summary = [
     statusIcon(worstVerdict(rows)),
-    h(
-      "span.title",
-      h("b.keyword", `${first.keyword}: `),
-      first.row.outline,
-      ownTags.map((tag) => h("span.tag", tag)),
-    ),
+    h("span.title", blockTitle({ keyword: first.keyword, name: first.row.outline }), tagLabels(ownTags)),
     h("span.remark", count(rows.length, "example")),
-    h("span.time", duration(rows.reduce((sum, test) => sum + test.durationMs, 0))),
+    h("span.time", duration(rows.reduce((sum, test) => sum + costOf(test), 0))),
   ];
   const body = () => [
     description(first.description),
     eventually(detailsOf(first), ({ attempts }) => outlineSteps(attempts.at(-1).steps)),
-    [...groupBy(rows, (test) => test.row.examples.line).values()].map((table) =>
+    [...groupBy(rows, ({ row }) => JSON.stringify([row.examples.line, row.header])).values()].map((table) =>
       examplesTable(table, expand),
     ),
   ];
-  return disclosure(".test.outline", summary, body, true);
+  return disclosure(".test.outline", summary, body, true, `outline ${first.position}`);
 }
 
 function outlineSteps(steps) {
   const placeholders = (text) =>
     text.split(/(<[^<>]*>)/).map((part, index) => (index % 2 ? h("span.argument", part) : part));
   const own = steps.filter((step) => step.kind === "step" && !step.background);
-  return h(
-    "div.template",
-    own.map((step) => h("div", h("b.keyword", step.keyword), placeholders(step.template ?? step.text ?? ""))),
-  );
+  const written = ({ keyword, text = "", template = text, table, tableTemplate = table, docString }) => {
+    const content = docString?.template ?? docString?.content;
+    const below = stepArguments(
+      { table: tableTemplate, docString: docString && { ...docString, content } },
+      placeholders,
+    );
+    return [h("div", keywordLine(keyword, template, placeholders(template))), h("div.beneath", below)];
+  };
+  return h("div.template", own.map(written));
 }
 
 function examplesTable(tests, expand) {
   const { examples, header } = tests[0].row;
   const columns = header.length + 3;
-  const heading = h(
-    "div.file-line",
-    h("span", h("b.keyword", `${examples.keyword}: `), examples.name),
-    tagButtons(examples.tags),
-  );
+  const heading = h("div.file-line", blockTitle(examples), tagButtons(examples.tags));
   const hidden = (text) => h("th", h("span.unseen", text));
   const head = h(
     "thead",
     h(
       "tr",
       hidden("Row"),
-      header.map((name) => h("th", name)),
+      header.map((name) => h("th", phrase(name))),
       hidden("Remark"),
       hidden("Time"),
     ),
   );
-  const rows = shortRows(
-    tests,
-    EXAMPLES_SHOWN,
-    columns,
-    (test) => exampleRow(test, columns, expand),
-    () => (expand ? OPEN_HEIGHT : 30),
+  const rows = shortRows(tests, EXAMPLES_SHOWN, columns, (test) => exampleRow(test, columns, expand), {
+    heightOf: () => (expand ? OPEN_HEIGHT : 30),
+    failed: (test) => test.cause,
+    key: `examples ${tests[0].position}`,
+  });
+  return h(
+    "div.examples",
+    heading,
+    description(examples.description),
+    scrolling(h("table", { dir: directionOf(header.join(" ")) }, head, rows)),
   );
-  return h("div.examples", heading, description(examples.description), scrolling(h("table", head, rows)));
 }
 
 function exampleRow(test, columns, open) {
@@ -154,21 +173,23 @@ function exampleRow(test, columns, open) {
     statusIcon(test.verdict),
     `#${test.row.position}`,
   );
+  const key = `in its file ${test.position}`;
   const cell = h("td.wide", { colspan: columns });
   const details = h("tr.opened", { hidden: true }, cell);
   const toggle = () => {
     details.hidden = !details.hidden;
     button.setAttribute("aria-expanded", !details.hidden);
+    remember(key, !details.hidden);
     if (!cell.firstChild) cell.append(h("div.body", testBody(test)));
   };
   const row = h(
     `tr.example.${test.verdict}`,
     { "data-test": test.id, onclick: toggle },
-    h("td", button),
-    test.row.cells.map((text) => h("td.cell", text)),
-    h("td.remarks", h("div.remark", badges(test), test.message)),
-    h("td.time", smallStrip(test), h("span", test.verdict !== "skipped" && duration(test.durationMs))),
+    h("td", h("div.row-head", button, badges(test))),
+    test.row.cells.map((text) => h("td.cell", phrase(text))),
+    h("td.remarks", h("div.remark", test.message)),
+    h("td.time", smallStrip(test), h("span", duration(costOf(test)))),
   );
-  if (open) toggle();
+  if (recall(key, open)) toggle();
   return [row, details];
 }

@@ -1,6 +1,7 @@
 // Long lists, drawn only where the reader looks.
 
 import { fill, h } from "./dom.js";
+import { recall, remember } from "./memory.js";
 import { report } from "./store.js";
 import { number } from "./wording.js";
 
@@ -10,11 +11,10 @@ const BLOCK_HEIGHT = 1000;
 // In a small run, lists are drawn to this height at once, so that the browser's own search finds their text.
 const SMALL_RUN = 300;
 const SMALL_RUN_HEIGHT = 15_000;
-const MOST_PRINTED_BLOCKS = 100;
 
 const undrawn = new WeakMap();
 const nearScreen = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && undrawn.get(entry.target)?.()),
+  (entries) => entries.forEach((entry) => entry.isIntersecting && drawNow(entry.target)),
   { rootMargin: "600px 0px" },
 );
 
@@ -51,30 +51,58 @@ export function forgetGaps(view) {
   for (const block of view.querySelectorAll(".gap")) nearScreen.unobserve(block);
 }
 
-export function drawForPrinting() {
-  for (let drawn = 0; drawn < MOST_PRINTED_BLOCKS; drawn++) {
-    undrawn.get(document.querySelector(".gap"))?.();
-  }
+/** Draws what a gap, or a button for more, stands for. */
+export function drawNow(element) {
+  undrawn.get(element)?.();
 }
 
-/** The first items, and a button that adds the rest. `wrap` fits that button into a table. */
-export function shortList(items, limit, drawAll, wrap = (button) => button) {
+/**
+ * Some of the items, with buttons that add the others. Failed ones are shown first, wherever they stand.
+ *   failed(item)  which those are
+ *   always, last  an item to show in any case, and whether the last one is such
+ *   key           remembers under this name that the reader asked for more
+ *   wrap(button)  fits a button into a table
+ */
+export function shortList(items, limit, drawAll, options = {}) {
   if (items.length <= limit + 2) return drawAll(items);
-  const onclick = () => {
-    const rest = drawAll(items.slice(limit));
-    more.replaceWith(...rest);
-    rest[0].querySelector("summary, button, a")?.focus({ preventScroll: true });
+  const { failed = () => false } = options;
+  const shown = new Set(
+    [items.indexOf(options.always), options.last && items.length - 1].filter((at) => at > 0),
+  );
+  for (let at = 0; at < items.length && shown.size < limit; at++) if (failed(items[at])) shown.add(at);
+  for (let at = 0; shown.size < limit; at++) shown.add(at);
+  const parts = [];
+  for (let first = 0, end = 1; first < items.length; first = end++) {
+    while (end < items.length && shown.has(end) === shown.has(first)) end++;
+    const part = items.slice(first, end);
+    parts.push(shown.has(first) || part.length <= 2 ? drawAll(part) : rest(part, first, drawAll, options));
+  }
+  return parts;
+}
+
+function rest(items, first, drawAll, { failed, key, wrap = (button) => button }) {
+  const name = key && `${key} from ${first}`;
+  if (name && recall(name)) return drawAll(items);
+  const draw = () => {
+    const drawn = drawAll(items);
+    more.replaceWith(...drawn);
+    if (name) remember(name, true);
+    return drawn;
   };
-  const more = wrap(h("button.more", { onclick }, `Show ${number(items.length - limit)} more`));
-  return [drawAll(items.slice(0, limit)), more];
+  const onclick = () => draw()[0].querySelector("summary, button, a")?.focus({ preventScroll: true });
+  const failures = failed && items.filter(failed).length;
+  const text = `Show ${number(items.length)} more${failures ? ` (${number(failures)} failed)` : ""}`;
+  const more = wrap(h("button.more", { onclick }, text));
+  more.classList.add("rest");
+  undrawn.set(more, draw);
+  return more;
 }
 
 /** The same for the rows of a table. */
-export function shortRows(items, limit, columns, draw, heightOf) {
+export function shortRows(items, limit, columns, draw, { heightOf, ...options } = {}) {
   const drawAll = (part) => lazyBlocks(part, draw, heightOf, "tbody");
-  return shortList(items, limit, drawAll, (button) =>
-    h("tbody", h("tr", h("td.wide", { colspan: columns }, button))),
-  );
+  const wrap = (button) => h("tbody", h("tr", h("td.wide", { colspan: columns }, button)));
+  return shortList(items, limit, drawAll, { ...options, wrap });
 }
 
 export function groupBy(items, keyOf) {

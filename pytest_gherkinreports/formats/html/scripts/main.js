@@ -1,7 +1,7 @@
 // Starts the page, and draws the view that the URL names.
 
+import { contents, updateContents } from "./contents.js";
 import {
-  contents,
   listTags,
   makeCountsFilters,
   onShortcut,
@@ -11,18 +11,24 @@ import {
 } from "./controls.js";
 import { fill, h, nothingView } from "./dom.js";
 import { problemsSection, runHooksSection } from "./failures.js";
-import { drawForPrinting, forgetGaps } from "./lists.js";
+import { matchingTests } from "./filters.js";
+import { forgetGaps } from "./lists.js";
+import { restoreChoices } from "./memory.js";
+import { isOfThisRun, placeIn, returnTo } from "./place.js";
+import { drawForPrinting, unpackForPrinting } from "./printing.js";
 import { ownPage } from "./results.js";
-import { matchingTests, route } from "./route.js";
+import { route } from "./route.js";
 import { loadSearchTexts } from "./search.js";
 import { detailsOf, loadOverview, report } from "./store.js";
 import { viewOf } from "./views.js";
 
 const app = document.getElementById("app");
 const stage = h("div.stage");
-// The list that the reader left for one test's own page, to come back to as it was.
-let listLeft;
-let shownView;
+// The URL that the stage shows, once the reader is back at their place in it, and its tests.
+let shownHash;
+let shownTests = [];
+// The list that the reader last looked at, for the link back from a test's own page.
+let lastList;
 
 async function start() {
   try {
@@ -34,7 +40,7 @@ async function start() {
     if (report.load && !location.hash && !report.causes.length) history.replaceState(null, "", "#view=load");
     makeCountsFilters();
     if (first) {
-      fill(app, toolbar(), h("div.columns", contents(), stage));
+      fill(app, toolbar(), h("div.columns", contents, stage));
       await startListening();
     } else {
       fill(app, problemsSection(), runHooksSection(), nothingView("This run has no tests to show."));
@@ -48,43 +54,61 @@ async function start() {
 }
 
 async function startListening() {
+  let saving;
+  history.scrollRestoration = "manual";
   addEventListener("hashchange", render);
   addEventListener("keydown", onShortcut);
-  addEventListener("beforeprint", drawForPrinting);
+  const saveAfter = (delay) => () => {
+    clearTimeout(saving);
+    saving = setTimeout(savePlace, delay);
+  };
+  // Not on beforeunload: a change of the history at that moment stalls a navigation in Firefox.
+  addEventListener("scroll", saveAfter(150));
+  for (const name of ["click", "toggle"]) addEventListener(name, saveAfter(0), true);
+  // Each of these may be followed by another URL.
+  for (const name of ["click", "input", "change"]) addEventListener(name, savePlace, true);
+  addEventListener("beforeprint", () => drawForPrinting(stage, shownTests));
   await render();
   // What the first screen can do without.
   requestAnimationFrame(() => {
     setTimeout(listTags, 50);
-    setTimeout(loadSearchTexts, 50);
+    setTimeout(() => loadSearchTexts().then(unpackForPrinting), 50);
   });
+}
+
+function savePlace() {
+  if (shownHash !== location.hash) return;
+  const place = placeIn(stage);
+  // Browsers allow only so many changes of the history a second.
+  if (JSON.stringify(place) !== JSON.stringify(history.state)) history.replaceState(place, "");
+  if (stage.dataset.view !== "test") lastList = { hash: shownHash, place };
 }
 
 async function render() {
   const hash = location.hash;
   const state = route();
   const view = viewOf(state);
+  const own = view.name === "results" && state.has("test");
+  const isBack = stage.dataset.view === "test" && lastList?.hash === hash;
+  const place = [history.state, isBack && lastList.place].find(isOfThisRun);
+  shownHash = undefined;
   updateControls(state, view);
-  const tests = view.wholeRun ? report.tests : await matchingTests(state);
+  const matching = await matchingTests(state);
   if (hash !== location.hash) return; // The reader has typed on.
+  const tests = view.wholeRun ? report.tests : matching.tests;
   showActiveFilters(state, tests.length);
-  const own = !view.selects && state.has("test");
-  if (own && shownView && !shownView.own) listLeft = { ...shownView, scrollY };
-  else if (shownView) forgetGaps(shownView.element);
-  const back = !own && listLeft?.hash === hash ? listLeft : undefined;
-  const draw = own ? () => ownPage(state.get("test"), listLeft?.hash) : view.draw;
-  shownView = back ?? {
-    hash,
-    own,
-    element: h(
-      "div",
-      tests.length || own ? draw(tests, state) : nothingView("No test matches these filters."),
-    ),
-  };
-  if (!own) listLeft = undefined;
-  fill(stage, shownView.element);
+  updateContents(matching);
+  restoreChoices(place?.choices);
+  forgetGaps(stage);
+  const draw = own ? () => ownPage(state.get("test"), lastList?.hash) : view.draw;
+  const content = tests.length || own ? draw(tests, state) : nothingView("No test matches these filters.");
+  fill(stage, h("div", content));
   stage.dataset.view = own ? "test" : view.name;
-  app.classList.toggle("whole-run", Boolean(view.wholeRun) && !own);
-  scrollTo(0, back ? back.scrollY : Math.min(scrollY, app.offsetTop));
+  app.classList.toggle("whole-run", Boolean(view.wholeRun));
+  shownTests = stage.dataset.view === "results" ? tests : [];
+  if (place) await returnTo(place, stage);
+  else scrollTo(0, Math.min(scrollY, app.offsetTop));
+  if (hash === location.hash) shownHash = hash;
 }
 
 start();

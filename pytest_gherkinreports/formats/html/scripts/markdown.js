@@ -1,15 +1,22 @@
 // A failure as Markdown, to paste into an issue, a chat or a prompt.
 
-import { fileTitle, fullName, testLocation } from "./names.js";
+import { fileTitle, fullName, rowValues, testLocation } from "./names.js";
 import { report } from "./store.js";
 import { count, FAILING, statusWord } from "./wording.js";
 
-export function failureMarkdown(test, attempt, rerun) {
+const LONGEST_CLUE = 4000;
+
+export function failureMarkdown(test, attempts, attempt, rerun) {
+  const which = attempts.length > 1 && `attempt ${attempts.indexOf(attempt) + 1} of ${attempts.length}:`;
   const { branch, revision, ciUrl } = report.environment;
-  const failureClass = test.failureClass ? ` (${escapeMarkdown(test.failureClass)})` : "";
+  const failureClass = attempt.failureClass ? ` (${escapeMarkdown(attempt.failureClass)})` : "";
+  const status = which
+    ? `${statusWord(test.verdict)}; ${which} ${attempt.outcome}`
+    : statusWord(test.verdict);
   const facts = [
-    `Status: ${statusWord(test.verdict)}${failureClass}`,
+    `Status: ${status}${failureClass}`,
     `Location: ${escapeMarkdown(testLocation(test))}`,
+    test.row && `Row: ${escapeMarkdown(rowValues(test))}`,
     revision && `Commit: ${escapeMarkdown(revision + (branch ? ` on ${branch}` : ""))}`,
     ciUrl && `Build: ${ciUrl}`,
   ];
@@ -24,7 +31,8 @@ export function failureMarkdown(test, attempt, rerun) {
       .join("\n"),
     steps.length && fenced([`${test.keyword}: ${test.name}`, ...steps].join("\n"), "gherkin"),
     fenced(attempt.failureText, "text"),
-    failingSteps(attempt.steps).flatMap(cluesAsMarkdown),
+    (attempt.clues ?? []).map(([title, text]) => titled(title, text)),
+    failingSteps(attempt.steps).flatMap(outputAsMarkdown),
     rerun && fenced(rerun, "sh"),
   ];
   return `${parts.flat().filter(Boolean).join("\n\n")}\n`;
@@ -47,19 +55,16 @@ function failingSteps(steps = []) {
     .flatMap((step) => [step, ...failingSteps(step.children)]);
 }
 
-function cluesAsMarkdown(step) {
-  const exchange = ({ method, url, status, error, responseBody }) =>
-    [`${method} ${url} → ${status ?? error ?? "no response"}`, responseBody].filter(Boolean).join("\n");
-  const clues = {
-    HTTP: step.exchanges?.map(exchange).join("\n"),
-    SQL: step.statements?.map(({ sql }) => sql).join("\n"),
-    stdout: step.stdout,
-    stderr: step.stderr,
-    log: step.log,
-  };
-  const ending = (text) =>
-    text.length > 4000 ? `[… ${count(text.length - 4000, "character")} cut …]\n${text.slice(-4000)}` : text;
-  return Object.entries(clues).map(([name, text]) => text && `${name}:\n\n${fenced(ending(text), "text")}`);
+function outputAsMarkdown({ statements, stdout, stderr, log }) {
+  const texts = { SQL: statements?.map(({ sql }) => sql).join("\n"), stdout, stderr, log };
+  return Object.entries(texts).map(([title, text]) => text && titled(title, text));
+}
+
+function titled(title, text) {
+  const half = LONGEST_CLUE / 2;
+  const note = `\n[… ${count(text.length - LONGEST_CLUE, "character")} cut …]\n`;
+  const kept = text.length > LONGEST_CLUE ? text.slice(0, half) + note + text.slice(-half) : text;
+  return `${escapeMarkdown(title)}:\n\n${fenced(kept, "text")}`;
 }
 
 function fenced(text, language) {

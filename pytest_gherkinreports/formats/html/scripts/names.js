@@ -8,7 +8,14 @@ export function testName(test) {
 }
 
 export function fullName(test) {
-  return testName(test) + (test.variant ? ` [${test.variant}]` : "") + (test.label ? ` (${test.label})` : "");
+  return (
+    testName(test) + (test.variant ? ` [${test.variant}]` : "") + (labelOf(test) ? ` (${labelOf(test)})` : "")
+  );
+}
+
+/** In a merged run, a failure always says which input it came from. */
+export function labelOf(test) {
+  return test.label || (test.cause || test.verdict === "flaky" ? test.input : "");
 }
 
 export function testLocation(test) {
@@ -25,4 +32,14 @@ export function featureAt(path) {
 
 export function fileTitle(path) {
   return featureAt(path)?.name || path || "Collection";
+}
+
+/** The cells of its Examples row, each after its column: name = bob, age = 7. */
+export function rowValues({ row }) {
+  return row?.header.map((column, index) => `${column} = ${row.cells[index] || '""'}`).join(", ") ?? "";
+}
+
+/** The time of all its attempts. */
+export function costOf(test) {
+  return test.allAttemptsMs ?? test.durationMs;
 }

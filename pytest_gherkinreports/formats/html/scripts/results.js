@@ -4,6 +4,7 @@ import { h, nothingView } from "./dom.js";
 import { failuresSection, problemsSection, runHooksSection } from "./failures.js";
 import { fileHeader, filesSection, ruleHeading } from "./features.js";
 import { fullName } from "./names.js";
+import { directionOf } from "./prose.js";
 import { report } from "./store.js";
 import { testRow } from "./tests.js";
 import { count } from "./wording.js";
@@ -17,7 +18,7 @@ export function resultsView(tests, state) {
   return [
     (!filtered || askedForFailures) && problemsSection(),
     failuresSection(tests, expand),
-    !askedForFailures && filesSection(tests, expand && !(tests.length === 1 && tests[0].cause)),
+    !askedForFailures && filesSection(tests, expand && !(tests.length === 1 && tests[0].cause), !filtered),
     !filtered && runHooksSection(),
   ];
 }
@@ -26,12 +27,13 @@ export function ownPage(id, listHash) {
   const test = report.tests.find((each) => each.id === id);
   const back = h("p.back", h("a", { href: listHash || "#" }, "← All results"));
   if (!test) return [back, nothingView(`This run has no test ${id}.`)];
-  const others = test.cause?.tests.length - 1;
+  const others = test.failure?.tests.length - 1;
   return [
     back,
     h("h2.unseen", fullName(test)),
     h(
       "section.card.file",
+      { dir: directionOf(test.keyword) },
       fileHeader(test.path, [test]),
       test.rule && ruleHeading(test.rule),
       testRow(test, { open: true }),
@@ -41,8 +43,8 @@ export function ownPage(id, listHash) {
         "p.back",
         h(
           "a",
-          { href: `#cause=${test.cause.id}` },
-          `${count(others, "other test")} failed from the same cause`,
+          { href: `#cause=${test.failure.id}` },
+          `${count(others, "other test")} failed in the same way`,
         ),
       ),
   ];

@@ -1,8 +1,6 @@
 // The state of the page, which lives in the URL after the #.
 
-import { changesOf } from "./history.js";
-import { loadSearchTexts } from "./search.js";
-import { report } from "./store.js";
+import { h } from "./dom.js";
 
 export const FILTERS = ["status", "class", "change", "tag", "file", "cause", "q"];
 
@@ -27,8 +25,8 @@ export function hashWith(changes, state = route()) {
   return `#${state}`.replace(/%2F|%3A/g, decodeURIComponent);
 }
 
-export function hashOfTest(test) {
-  return hashWith({ test: test.id }, new URLSearchParams());
+export function hashOfTest(test, more = {}) {
+  return hashWith({ ...more, test: test.id }, new URLSearchParams());
 }
 
 export function go(changes, { replace = false } = {}) {
@@ -36,41 +34,28 @@ export function go(changes, { replace = false } = {}) {
   dispatchEvent(new Event("hashchange"));
 }
 
-export function toggleFilter(name, value) {
+export function toggleFilter(name, value, more = {}) {
   const values = filterValues(name);
   const others = name === "file" || name === "cause" ? [] : values;
-  go({
-    [name]: values.includes(value) ? values.filter((each) => each !== value) : [...others, value],
-    test: null,
-    ...(document.querySelector(".whole-run") && { view: null }),
-  });
+  const chosen = values.includes(value) ? values.filter((each) => each !== value) : [...others, value];
+  go({ [name]: chosen, ...leavingOwnPage(), ...more });
+}
+
+/** A filter leads from a test's own page back to the list. The timeline keeps its chosen test. */
+export function leavingOwnPage() {
+  return route().has("view") ? {} : { test: null };
+}
+
+export function filterButton(selector, name, value, ...children) {
+  const attributes = {
+    "data-filter": name,
+    "data-value": value,
+    "aria-pressed": String(filterValues(name).includes(value)),
+    onclick: () => toggleFilter(name, value),
+  };
+  return h(`button${selector}`, attributes, children);
 }
 
 export function clearFilters() {
   go(Object.fromEntries(FILTERS.map((name) => [name, null])));
-}
-
-/** Tests that have one of the statuses, classes, changes, files and causes, and all the tags and words. */
-export async function matchingTests(state) {
-  const oneOf = {
-    status: (test) => test.verdict,
-    class: (test) => test.failureClass,
-    file: (test) => test.path,
-    cause: (test) => test.cause?.id,
-  };
-  let tests = report.tests;
-  for (const [name, valueOf] of Object.entries(oneOf)) {
-    const wanted = filterValues(name, state);
-    if (wanted.length) tests = tests.filter((test) => wanted.includes(valueOf(test)));
-  }
-  const changes = filterValues("change", state);
-  if (changes.length) tests = tests.filter((test) => changesOf(test).some((each) => changes.includes(each)));
-  for (const tag of filterValues("tag", state).map((name) => `@${name}`)) {
-    tests = tests.filter((test) => test.tags?.includes(tag));
-  }
-  for (const [word, phrase] of (state.get("q") ?? "").toLowerCase().matchAll(/"([^"]*)"?|\S+/g)) {
-    const texts = await loadSearchTexts();
-    tests = tests.filter((test) => texts[test.position].includes(phrase ?? word));
-  }
-  return tests;
 }

@@ -3,17 +3,27 @@
 import { featureOf, fullName } from "./names.js";
 import { report, unpack } from "./store.js";
 
+// Accents, and the vowel points of Hebrew and Arabic. In other scripts a mark makes another letter.
+const OPTIONAL_MARKS = /[\u0300-\u036f]|[\u0591-\u05bd]|[\u05c1-\u05c2]|[\u064b-\u0652]/g;
 let searchTexts;
 
-/** For each test, all that the search looks through, in lower case. */
+/** In lower case and without accents, so that "cafe" finds "Café". */
+export function folded(text) {
+  const lower = text.toLowerCase();
+  return /[^ -~]/.test(lower) ? lower.normalize("NFKD").replace(OPTIONAL_MARKS, "") : lower;
+}
+
+/** For each test, all that the search looks through, folded. */
 export function loadSearchTexts() {
   searchTexts ??= unpack("search").then(async (response) => {
     const texts = (await response.text()).split("\n");
     for (const test of report.tests) {
-      const { position, id, rule, row, tags, message, failureClass } = test;
-      const names = [fullName(test), id, featureOf(test)?.name, rule?.name, row?.examples.name];
-      const more = [row?.cells.join(" "), tags?.join(" "), message, failureClass, texts[position]];
-      texts[position] = [...names, ...more].join(" ").toLowerCase();
+      const { position, id, row, tags, message, failureClass, input } = test;
+      const blocks = [featureOf(test), test.rule, test, row?.examples];
+      const written = blocks.map((block) => block && `${block.name} ${block.description ?? ""}`);
+      const names = [fullName(test), id, input, row?.outline, row?.header.join(" "), row?.cells.join(" ")];
+      const more = [tags?.join(" "), message, failureClass, texts[position]];
+      texts[position] = folded([...names, ...written, ...more].join(" ").replaceAll("\n", " "));
       // A pause now and then lets the page answer the reader meanwhile.
       if (position % 2000 === 1999) await new Promise((resume) => setTimeout(resume));
     }

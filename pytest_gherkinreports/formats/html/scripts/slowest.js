@@ -2,25 +2,25 @@
 
 import { h, nothingView, section } from "./dom.js";
 import { lazyBlocks, shortList } from "./lists.js";
-import { fullName } from "./names.js";
+import { costOf, fullName } from "./names.js";
 import { hashOfTest } from "./route.js";
 import { report } from "./store.js";
 import { dataTable, figureColumn, meter } from "./tables.js";
-import { testRow } from "./tests.js";
+import { hasTimeline, testRow } from "./tests.js";
 import { duration } from "./wording.js";
 
 const SLOWEST_SHOWN = 15;
 
 export function slowestView(tests) {
-  const ran = tests.filter((test) => test.verdict !== "skipped" && test.kind !== "collection");
+  const ran = tests.filter(hasTimeline);
   if (!ran.length) return nothingView("No test ran.");
-  ran.sort((a, b) => b.durationMs - a.durationMs);
+  ran.sort((a, b) => costOf(b) - costOf(a));
   const row = (test) =>
-    testRow(test, { context: true, message: "", extra: meter(test.durationMs, ran[0].durationMs) });
-  const rows = shortList(ran, SLOWEST_SHOWN, (part) => lazyBlocks(part, row));
+    testRow(test, { context: true, message: "", extra: meter(costOf(test), costOf(ran[0])) });
+  const rows = shortList(ran, SLOWEST_SHOWN, (part) => lazyBlocks(part, row), { key: "slowest" });
   const used = report.definitions.filter((definition) => definition.calls);
   return [
-    section("Slowest tests", "", h("div.card.slowest", rows)),
+    section("Slowest tests", "all attempts together", h("div.card.slowest", rows)),
     used.length && section("Slowest step definitions", "in the whole run", definitionsTable(used)),
   ];
 }

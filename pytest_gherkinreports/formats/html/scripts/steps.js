@@ -1,12 +1,13 @@
 // The steps of one attempt, as Gherkin, with a bar for when each ran.
 
 import { isMedia } from "./attachments.js";
-import { fill, h, icon, scrolling, statusIcon } from "./dom.js";
-import { evidenceHints, evidenceOf } from "./evidence.js";
-import { lazyBlocks, shortList, shortRows } from "./lists.js";
+import { fill, h, icon, statusIcon } from "./dom.js";
+import { evidenceHints, evidenceOf, gravity } from "./evidence.js";
+import { lazyBlocks, shortList } from "./lists.js";
+import { description, directionOf, keywordLine, phrase, writtenTable } from "./prose.js";
 import { route } from "./route.js";
 import { report } from "./store.js";
-import { description, textBlock } from "./text.js";
+import { textBlock } from "./text.js";
 import { duration, FAILING, percent } from "./wording.js";
 
 const KIND_LABELS = {
@@ -21,8 +22,10 @@ const KIND_LABELS = {
 
 export function stepList(steps, test) {
   const total = steps.reduce((sum, step) => sum + step.durationMs, 0);
-  const failed = steps.some((step) => step.status !== "passed" && step.status !== "skipped");
-  return h("div.steps", stepViews(steps, { test, total, failed, expand: route().has("expand") }, 0));
+  const failedAt = steps.findIndex((step) => step.status !== "passed" && step.status !== "skipped");
+  const clue = clueAmong(steps.slice(0, failedAt + 1));
+  const failed = failedAt >= 0;
+  return h("div.steps", stepViews(steps, { test, total, failed, clue, expand: route().has("expand") }, 0));
 }
 
 function stepViews(steps, context, start) {
@@ -34,9 +37,8 @@ function stepViews(steps, context, start) {
     blockHeading(step, previous, context.test),
     stepView(step, context, start),
   ];
-  // A failure among thousands of subtests must not lie beyond what is drawn.
-  const firstFailing = steps.findIndex((step) => FAILING.has(step.status));
-  return shortList(placed, Math.max(100, firstFailing + 1), (part) => lazyBlocks(part, draw));
+  const failed = ({ step }) => FAILING.has(step.status);
+  return shortList(placed, 100, (part) => lazyBlocks(part, draw), { failed });
 }
 
 /** "Background" above its steps, and the scenario's keyword where they end. */
@@ -47,7 +49,11 @@ function blockHeading(step, previous, test) {
     name,
     description: text,
   } = step.background ?? { keyword: step.path ? "Scenario" : test.keyword };
-  return h("div.block-heading", h("span.block", name ? `${keyword}: ${name}` : keyword), description(text));
+  return h(
+    "div.block-heading",
+    h("span.block", phrase(name ? `${keyword}: ${name}` : keyword)),
+    description(text),
+  );
 }
 
 function stepView(step, context, start) {
@@ -88,19 +94,32 @@ function stepFindings(step, context, start) {
   };
   toggle.addEventListener("click", () => show(findings.hidden, true));
   const worthSeeing = context.failed ? hasAttachment(step, isMedia) : step.children || step.attachments;
-  show(Boolean(context.expand || worthSeeing), false);
+  const explains = context.clue && withNested(step).includes(context.clue);
+  show(Boolean(context.expand || worthSeeing || explains), explains);
   return { toggle, findings };
 }
 
 function hasAttachment(step, ofKind) {
-  return step.attachments?.some(ofKind) || step.children?.some((child) => hasAttachment(child, ofKind));
+  return withNested(step).some((each) => each.attachments?.some(ofKind));
+}
+
+function withNested(step) {
+  return [step, ...(step.children ?? []).flatMap(withNested)];
+}
+
+/** The step whose request or statement most likely explains a later failure: a When that got a 500. */
+function clueAmong(steps) {
+  const all = steps.flatMap(withNested);
+  const worst = (step) => Math.max(0, ...[step.exchanges ?? [], step.statements ?? []].flat().map(gravity));
+  const lastToCall = all.findLast((step) => step.exchanges);
+  return all.findLast((step) => worst(step) > 1) ?? (lastToCall && worst(lastToCall) ? lastToCall : null);
 }
 
 function stepTitle(step, test) {
   if (test.kind === "collection") return "Collection";
-  if (step.kind === "nested") return step.text;
+  if (step.kind === "nested") return phrase(step.text);
   if (step.kind !== "step") return KIND_LABELS[step.kind] + (step.text ? `: ${step.text}` : "");
-  return [h("b.keyword", step.keyword), withArguments(step.text ?? "", step.arguments ?? [])];
+  return keywordLine(step.keyword, step.text, withArguments(step.text ?? "", step.arguments ?? []));
 }
 
 function withArguments(text, stretches) {
@@ -129,19 +148,17 @@ function stepOrigin(step, test) {
   return h("span.origin", { title: title || null }, h("bdi", place));
 }
 
-function stepArguments({ table, docString }) {
-  const row = (cells) =>
-    h(
-      "tr",
-      cells.map((cell) => h("td", cell)),
-    );
+/** A step's table and doc string. `draw` marks up their text. */
+export function stepArguments({ table, docString }, draw) {
+  const language = docString?.mediaType?.endsWith("json") && "json";
   const parts = [
-    table?.length && scrolling(h("table.data", shortRows(table, 30, table[0].length, row))),
+    table?.length && writtenTable(table, draw),
     docString &&
       h(
         "div.panel.doc-string",
+        { dir: docString.mediaType ? "ltr" : directionOf(docString.content) },
         docString.mediaType && h("span.media-type", docString.mediaType),
-        textBlock(docString.content, { language: docString.mediaType?.endsWith("json") && "json" }),
+        textBlock(docString.content, { language }),
       ),
   ];
   return docString?.first ? parts.reverse() : parts;

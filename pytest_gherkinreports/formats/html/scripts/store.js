@@ -2,13 +2,16 @@
 
 /** The JSON report without its timeline and its tests' attempts. It is filled before any view is drawn. */
 export const report = {};
+/** What only the page shows of the feature files: see specification.py. */
+export const specification = {};
 let testsPerBlock;
 const detailBlocks = new Map();
+const attachmentBlocks = new Map();
 let timeline;
 
 const fileRead = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 
-export function fromBase64(text) {
+function fromBase64(text) {
   if (Uint8Array.fromBase64) return Uint8Array.fromBase64(text);
   const binary = atob(text);
   const bytes = new Uint8Array(binary.length);
@@ -16,24 +19,32 @@ export function fromBase64(text) {
   return bytes;
 }
 
-/** A Response with the contents of one of the page's compressed blocks. */
-export async function unpack(name) {
+/** The base64 in one of the page's blocks, or a promise of it while the file is still being read. */
+function blockText(name) {
   const find = () => document.getElementById(`data-${name}`);
   // A block is whole once the parser has gone past it.
-  if (!find()?.nextSibling) await fileRead;
-  if (!find()) throw new Error("the file is cut short");
-  const packed = new Response(fromBase64(find().textContent));
+  if (find()?.nextSibling) return find().textContent;
+  return fileRead.then(() => find()?.textContent ?? Promise.reject(new Error("the file is cut short")));
+}
+
+/** A Response with the contents of one of the page's compressed blocks. */
+export async function unpack(name) {
+  const packed = new Response(fromBase64(await blockText(name)));
   return new Response(packed.body.pipeThrough(new DecompressionStream("deflate")));
 }
 
 export async function loadOverview() {
   const overview = await (await unpack("overview")).json();
   Object.assign(report, overview.report);
+  Object.assign(specification, overview.specification);
   testsPerBlock = overview.testsPerBlock;
   overview.order.forEach((position, slot) => Object.assign(report.tests[position], { position, slot }));
   report.causes.forEach((cause, index) => {
     cause.id = String(index + 1);
-    for (const position of cause.tests) report.tests[position].cause = cause;
+    cause.failures.forEach((failure, at) => {
+      failure.id = `${cause.id}.${at + 1}`;
+      for (const position of failure.tests) Object.assign(report.tests[position], { cause, failure });
+    });
   });
 }
 
@@ -54,7 +65,21 @@ export function loadTimeline() {
   return (timeline ??= unpack("timeline").then((response) => response.json()));
 }
 
-export async function attachmentBytes(attachment) {
+/** The base64 of an attachment that is stored as it is, or a promise of it. */
+export function attachmentBase64(attachment) {
+  return attachment.base64 ?? blockText(`attachment-${attachment.block}`);
+}
+
+/** Its bytes, or the first time perhaps a promise of them. */
+export function attachmentBytes(attachment) {
   if (attachment.block == null) return fromBase64(attachment.base64);
-  return (await unpack(`attachment-${attachment.block}`)).arrayBuffer();
+  const load = async () =>
+    attachment.deflated
+      ? (await unpack(`attachment-${attachment.block}`)).arrayBuffer()
+      : fromBase64(await attachmentBase64(attachment));
+  if (!attachmentBlocks.has(attachment.block)) {
+    const keep = (bytes) => attachmentBlocks.set(attachment.block, bytes).get(attachment.block);
+    attachmentBlocks.set(attachment.block, load().then(keep));
+  }
+  return attachmentBlocks.get(attachment.block);
 }

@@ -2,6 +2,7 @@
 
 import { fill, h, scrolling } from "./dom.js";
 import { shortRows } from "./lists.js";
+import { recall, remember } from "./memory.js";
 import { number, percent } from "./wording.js";
 
 /**
@@ -9,21 +10,24 @@ import { number, percent } from "./wording.js";
  *   sortBy(row)  a number: the reader can sort by it, largest first
  *   figure       its cells are numbers, set to the right
  *   main         it takes the width that the others leave
+ *   picture      it repeats other columns, so a narrow screen leaves it out
  *   meter        in place of cell: a bar for the measure that the rows are sorted by
  * Without `sortedBy`, a column's name, the rows keep their order at first.
  */
 export function dataTable(columns, rows, { sortedBy, limit = 15 } = {}) {
   const table = h("table.figures");
+  const name = columns.map((column) => column.name).join();
   const draw = (chosen) => {
+    remember(name, chosen?.name);
     const measure = chosen?.sortBy;
     const sorted = measure ? rows.toSorted((a, b) => measure(b) - measure(a)) : rows;
     const classes = (column) =>
-      ["figure", "main", "meter"].map((name) => (column[name] ? `.${name}` : "")).join("");
+      ["figure", "main", "meter", "picture"].map((name) => (column[name] ? `.${name}` : "")).join("");
     const heading = (column) => {
       const onclick = () => draw(column).querySelector("[aria-sort] button").focus();
-      const name = column.meter ? h("span.unseen", column.name) : column.name;
+      const title = column.meter ? h("span.unseen", column.name) : column.name;
       const attributes = { scope: "col", "aria-sort": column === chosen && "descending" };
-      return h(`th${classes(column)}`, attributes, column.sortBy ? h("button", { onclick }, name) : name);
+      return h(`th${classes(column)}`, attributes, column.sortBy ? h("button", { onclick }, title) : title);
     };
     const content = (column, row) =>
       column.meter ? measure && meter(measure(row), measure(sorted[0])) : column.cell(row);
@@ -35,10 +39,10 @@ export function dataTable(columns, rows, { sortedBy, limit = 15 } = {}) {
     return fill(
       table,
       h("thead", h("tr", columns.map(heading))),
-      shortRows(sorted, limit, columns.length, line),
+      shortRows(sorted, limit, columns.length, line, { key: name }),
     );
   };
-  return h("div.card", scrolling(draw(columns.find((column) => column.name === sortedBy))));
+  return h("div.card", scrolling(draw(columns.find((column) => column.name === recall(name, sortedBy)))));
 }
 
 /** A column of numbers that sorts. `word` turns one into text. */

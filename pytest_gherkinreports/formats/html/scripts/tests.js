@@ -3,11 +3,13 @@
 import { copyButton, disclosure, eventually, fill, h, icon, statusIcon } from "./dom.js";
 import { historyBadges, historyView, smallStrip } from "./history.js";
 import { failureMarkdown } from "./markdown.js";
-import { fileTitle, testLocation, testName } from "./names.js";
-import { hashOfTest, toggleFilter } from "./route.js";
+import { recall, remember } from "./memory.js";
+import { costOf, fileTitle, labelOf, rowValues, testLocation, testName } from "./names.js";
+import { blockTitle, description, phrase } from "./prose.js";
+import { hashOfTest, route } from "./route.js";
 import { stepList } from "./steps.js";
-import { detailsOf } from "./store.js";
-import { description } from "./text.js";
+import { detailsOf, report } from "./store.js";
+import { tagButtons, tagLabels } from "./tags.js";
 import { duration, statusWord, VERDICTS } from "./wording.js";
 
 const OUTCOME_ICONS = { error: "failed", xpassed: "passed" };
@@ -15,22 +17,30 @@ const OUTCOME_ICONS = { error: "failed", xpassed: "passed" };
 /** `context` adds the feature's name, for lists that mix files. `known` tags are shown above it already. */
 export function testRow(test, { open, context, message = test.message, known = [], extra, attempt } = {}) {
   const ownTags = (test.tags ?? []).filter((tag) => !known.includes(tag));
+  const name = h(test.kind === "scenario" ? "span.name" : "code.name", context ? testName(test) : test.name);
+  const title = context
+    ? [
+        test.name !== test.path && h("span.context", phrase(fileTitle(test.path)), " › "),
+        phrase(test.name, name),
+      ]
+    : test.keyword
+      ? blockTitle(test, name)
+      : name;
   const summary = [
     statusIcon(test.verdict),
     h(
       "span.title",
-      context
-        ? test.name !== test.path && h("span.context", `${fileTitle(test.path)} › `)
-        : test.keyword && h("b.keyword", `${test.keyword}: `),
-      h(test.kind === "scenario" ? "span.name" : "code.name", context ? testName(test) : test.name),
+      title,
       badges(test),
-      !context && ownTags.map((tag) => h("span.tag", tag)),
+      !context && tagLabels(ownTags),
+      test.row && h("span.values", phrase(rowValues(test))),
     ),
-    h("span.remark", test.row && context && !message ? test.row.cells.join(" | ") : message),
+    h("span.remark", message),
     extra ?? smallStrip(test),
-    h("span.time", test.verdict !== "skipped" && duration(test.durationMs)),
+    h("span.time", duration(costOf(test))),
   ];
-  const row = disclosure(`.test.${test.verdict}`, summary, () => testBody(test, attempt), open);
+  const key = `${context ? "listed" : "in its file"} ${test.position}`;
+  const row = disclosure(`.test.${test.verdict}`, summary, () => testBody(test, attempt), open, key);
   row.dataset.test = test.id;
   return row;
 }
@@ -38,39 +48,47 @@ export function testRow(test, { open, context, message = test.message, known = [
 export function badges(test) {
   const unusual = !["passed", "failed", "skipped"].includes(test.verdict);
   return [
-    [test.variant, test.label].map((text) => text && h("span.badge", text)),
+    [test.variant, labelOf(test)].map((text) => text && h("span.badge", text)),
     test.kind === "collection" && h("span.badge", "not collected"),
     unusual && h(`span.badge.${test.verdict}`, statusWord(test.verdict)),
     historyBadges(test),
   ];
 }
 
-export function tagButtons(tags) {
-  const button = (tag) =>
-    h("button.tag", { onclick: () => toggleFilter("tag", tag.slice(1)), title: "Filter by this tag" }, tag);
-  return tags?.map(button);
+/** A dry run and a file that was not collected took no time. */
+export function hasTimeline(test) {
+  return !report.summary.dryRun && test.kind !== "collection" && costOf(test) > 0;
 }
 
 export function testBody(test, chosen) {
   return eventually(detailsOf(test), ({ attempts, rerun }) => {
     const panel = h("div.attempt");
     let shown;
-    const show = (attempt) => fill(panel, attemptView((shown = attempt), test));
+    const key = `attempt of ${test.position}`;
+    const show = (attempt) => {
+      shown = attempt;
+      if (attempts.length > 1) remember(key, attempts.indexOf(attempt));
+      const place = { view: "timeline", attempt: attempts.length > 1 && attempts.indexOf(attempt) + 1 };
+      toTimeline.href = hashOfTest(test, place);
+      fill(panel, attemptView(attempt, test));
+    };
+    const toTimeline = h("a.action", icon("clock"), "When it ran");
     const failed = () => (shown.failureText ? shown : attempts.findLast((attempt) => attempt.failureText));
     // What a reader wants of a flaky test is the attempt that failed.
     const first =
-      attempts[chosen] ??
+      attempts[chosen ?? recall(key)] ??
       attempts.findLast((each) => test.verdict === "flaky" && each.failureText) ??
       attempts.at(-1);
     show(first);
     const actions = h(
       "div.actions",
       rerun && copyButton("Copy rerun command", () => rerun),
-      failed() && copyButton("Copy as Markdown", () => failureMarkdown(test, failed(), rerun)),
+      failed() && copyButton("Copy as Markdown", () => failureMarkdown(test, attempts, failed(), rerun)),
+      hasTimeline(test) && route().get("view") !== "timeline" && toTimeline,
       h("a.action", { href: hashOfTest(test), title: "Link to this test" }, icon("link"), "Link"),
     );
     if (rerun) actions.firstChild.title = rerun;
-    const rule = test.rule && h("span", `${test.rule.keyword}: ${test.rule.name}`);
+    const rule = test.rule && phrase(`${test.rule.keyword}: ${test.rule.name}`);
     const about = h("div.about", h("code", testLocation(test)), rule, tagButtons(test.tags));
     return [
       h("div.test-head", about, actions),

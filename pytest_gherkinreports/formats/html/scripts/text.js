@@ -25,23 +25,28 @@ export function highlighted(text, language) {
   return [...parts, text.slice(end)];
 }
 
-/** Preformatted text. A long one shows its start, and a button for all of it. */
-export function textBlock(whole, { language, lines = 24 } = {}) {
+/** Preformatted text. A long one shows its start and its end, which often gives the reason, and a button. */
+export function textBlock(whole, { language, lines = 16, lastLines = 8 } = {}) {
   const text = whole.replace(/\n$/, "");
-  const firstLines = text.split("\n", lines + 3);
-  const start = (firstLines.length > lines + 2 ? firstLines.slice(0, lines).join("\n") : text).slice(
-    0,
-    lines * 200,
-  );
-  const pre = h("pre", highlighted(start, language));
-  if (start.length === text.length) return h("div.text", pre);
-  const size =
-    firstLines.length > lines ? count(text.split("\n").length, "line") : count(text.length, "character");
-  const onclick = (event) => {
-    fill(pre, highlighted(text, language));
-    event.currentTarget.remove();
-  };
-  return h("div.text", pre, h("button.more", { onclick }, `Show all ${size}`));
+  const all = text.split("\n");
+  const start = all
+    .slice(0, lines)
+    .join("\n")
+    .slice(0, lines * 200);
+  const end = lastLines
+    ? all
+        .slice(-lastLines)
+        .join("\n")
+        .slice(-lastLines * 200)
+    : "";
+  const pre = (part) => h("pre", highlighted(part, language));
+  const hidden = text.slice(start.length, text.length - end.length);
+  const isLittle = lastLines && hidden.length < 200 && hidden.split("\n", 5).length < 5;
+  if (!hidden || isLittle) return h("div.text", pre(text));
+  const size = all.length > lines + lastLines ? count(all.length, "line") : count(text.length, "character");
+  const onclick = () => fill(block, pre(text));
+  const block = h("div.text", pre(start), h("button.more", { onclick }, `Show all ${size}`), end && pre(end));
+  return block;
 }
 
 export function languageOfBody(text) {
@@ -65,8 +70,4 @@ export function indentedJson(text) {
     if ("}]".includes(token)) return newLine() + token;
     return token === ":" ? ": " : token.trim();
   });
-}
-
-export function description(text) {
-  return text && h("p.description", text);
 }

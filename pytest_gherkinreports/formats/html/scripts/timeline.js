@@ -3,13 +3,16 @@
 
 import { roundStep } from "./charts.js";
 import { eventually, fill, h, nothingView, section } from "./dom.js";
-import { fullName, testName } from "./names.js";
+import { restoreChoices } from "./memory.js";
+import { fullName, rowValues, testName } from "./names.js";
 import { hashWith, route } from "./route.js";
 import { loadTimeline, report } from "./store.js";
 import { testRow } from "./tests.js";
 import { count, duration, statusWord } from "./wording.js";
 
 const THINNEST_MARK = 4;
+const END_MARGIN = 8; // Room for the last mark, however short its attempt.
+const CHOSEN_MARK = 12;
 const WIDEST_AXIS = 8_000_000; // Pixels. Browsers lay out nothing much wider.
 
 export function timelineView(tests) {
@@ -29,16 +32,24 @@ function spanEnd(span) {
   return span.startMs + span.durationMs;
 }
 
+function kindOf(span) {
+  return span.failed ? "failed" : span.skipped ? "skipped" : "passed";
+}
+
 function laneName({ worker }) {
   return worker || "main";
 }
 
 function spanLabel(span) {
   const test = report.tests[span.test];
-  const result = span.failed ? "failed" : test.verdict === "xfailed" ? statusWord("xfailed") : "passed";
+  const isExpected = test.verdict === "xfailed" && kindOf(span) === "passed";
+  const result = statusWord(isExpected ? "xfailed" : kindOf(span));
   const retry = span.attempt ? `, attempt ${span.attempt + 1}` : "";
-  return `${fullName(test)}: ${result}${retry}, ${duration(span.durationMs)}`;
+  return `${fullName(test)}${test.row ? ` (${rowValues(test)})` : ""}: ${result}${retry}, ${duration(span.durationMs)}`;
 }
+
+// The stretch in sight, which stays while the filters change.
+const lastSight = { zoom: 1, from: 0 };
 
 class Timeline {
   zoom = 1;
@@ -68,7 +79,15 @@ class Timeline {
       h("button.action", { "aria-label": label, onclick: () => this.zoomBy(factor) }, text);
     const head = h(
       "header",
-      h("span.key", h("span.mark"), "passed", h("span.mark.failed"), "failed"),
+      h(
+        "span.key",
+        h("span.mark"),
+        "passed",
+        h("span.mark.failed"),
+        "failed",
+        h("span.mark.skipped"),
+        "skipped",
+      ),
       h("span.aside", "Ctrl + wheel or + and − zoom; arrow keys move between tests"),
       h(
         "div.actions",
@@ -83,33 +102,59 @@ class Timeline {
     );
     const chart = h("section.card.timeline", head, h("div.lanes", names, this.viewport), this.announcement);
     this.element = section("Timeline", count(lanes.length, "lane"), chart, this.chosenView);
-    new ResizeObserver(() => this.draw()).observe(this.viewport);
-    const id = route().get("test");
-    this.show(lanes.flatMap((lane) => lane.spans).findLast((span) => report.tests[span.test].id === id));
+    new ResizeObserver(() => (this.isOpen ? this.draw() : this.open())).observe(this.viewport);
+    const state = route();
+    const isNamed = (span) => report.tests[span.test].id === state.get("test");
+    const attempts = lanes.flatMap((lane) => lane.spans.filter(isNamed));
+    attempts.sort((a, b) => a.attempt - b.attempt);
+    const named = attempts.find((span) => span.attempt + 1 === Number(state.get("attempt")));
+    this.show(named ?? attempts.findLast((span) => span.failed) ?? attempts.at(-1));
+  }
+
+  /** Once it has a width: the stretch last seen, or as close a one as it takes to make out the chosen mark. */
+  open() {
+    if (!this.viewport.clientWidth) return;
+    const { zoom, from } = lastSight;
+    this.isOpen = true;
+    this.zoomBy(zoom);
+    this.viewport.scrollLeft = from * this.scale;
+    if (!this.chosen) return this.draw();
+    const isCrowded = this.lanes.some(
+      (lane) => lane.spans.length * THINNEST_MARK > this.viewport.clientWidth,
+    );
+    if (isCrowded) this.zoomBy(Math.max(1, CHOSEN_MARK / (this.chosen.durationMs * this.scale)));
+    this.bringIntoSight(this.chosen);
   }
 
   get scale() {
-    return (this.viewport.clientWidth * this.zoom) / this.length;
+    return (this.viewport.clientWidth * this.zoom - END_MARGIN) / this.length;
   }
 
   x(ms) {
     return (ms - this.start) * this.scale;
   }
 
+  /** Where the chosen mark is, if it is in sight; or else the middle. */
+  get pivot() {
+    const { scrollLeft, clientWidth } = this.viewport;
+    const at = this.chosen && this.x(this.chosen.startMs + this.chosen.durationMs / 2) - scrollLeft;
+    return at >= 0 && at <= clientWidth ? at : clientWidth / 2;
+  }
+
   /** Zooms so that what lies `anchor` pixels from the left edge stays there. */
-  zoomBy(factor, anchor = this.viewport.clientWidth / 2) {
-    const before = this.zoom;
-    const point = this.viewport.scrollLeft + anchor;
-    this.zoom = Math.max(1, Math.min(before * factor, WIDEST_AXIS / this.viewport.clientWidth));
+  zoomBy(factor, anchor = this.pivot) {
+    const moment = (this.viewport.scrollLeft + anchor) / this.scale;
+    this.zoom = Math.max(1, Math.min(this.zoom * factor, WIDEST_AXIS / this.viewport.clientWidth));
     this.canvas.style.width = `${100 * this.zoom}%`;
-    this.viewport.scrollLeft = (point * this.zoom) / before - anchor;
+    this.viewport.scrollLeft = moment * this.scale - anchor;
     this.draw();
   }
 
   draw() {
     const { scrollLeft, clientWidth } = this.viewport;
-    if (!clientWidth) return;
+    if (!clientWidth || !this.isOpen) return;
     const scale = this.scale;
+    Object.assign(lastSight, { zoom: this.zoom, from: scrollLeft / scale });
     const sight = {
       scale,
       from: this.start + scrollLeft / scale,
@@ -139,16 +184,18 @@ class Timeline {
 
   marks(lane, { scale, from, to }) {
     // Failed attempts are gathered apart and drawn on top, so that none is lost among passing ones.
-    const gathered = { passed: [], failed: [] };
+    const gathered = { skipped: [], passed: [], failed: [] };
     for (const span of lane.spans) {
       if (span.startMs > to || spanEnd(span) < from) continue;
-      const groups = gathered[span.failed ? "failed" : "passed"];
+      const groups = gathered[kindOf(span)];
       const group = groups.at(-1);
       const close = group && (span.startMs - group[0].startMs) * scale < THINNEST_MARK;
       if (close && span.durationMs * scale < THINNEST_MARK) group.push(span);
       else groups.push([span]);
     }
-    return [...gathered.passed, ...gathered.failed].map((spans) => this.mark(spans, scale, from, to));
+    return Object.values(gathered)
+      .flat()
+      .map((spans) => this.mark(spans, scale, from, to));
   }
 
   mark(spans, scale, from, to) {
@@ -158,10 +205,10 @@ class Timeline {
     const single = spans.length === 1;
     const label = single
       ? spanLabel(first)
-      : `${count(spans.length, "test")} ${first.failed ? "failed" : "passed"}; click to zoom in`;
+      : `${count(spans.length, "test")} ${kindOf(first)}; click to zoom in`;
     const onclick = () =>
       single ? this.choose(first) : this.zoomBy(4 * spans.length, left - this.viewport.scrollLeft);
-    const selector = `button.mark${first.failed ? ".failed" : ""}${single ? "" : ".several"}${spans.includes(this.chosen) ? ".current" : ""}`;
+    const selector = `button.mark.${kindOf(first)}${single ? "" : ".several"}${spans.includes(this.chosen) ? ".current" : ""}`;
     // The mark is drawn anew at each change, so the focus stays on the viewport.
     const onmousedown = (event) => {
       event.preventDefault();
@@ -174,6 +221,7 @@ class Timeline {
 
   show(span) {
     this.chosen = span;
+    restoreChoices();
     const test = span && report.tests[span.test];
     fill(
       this.chosenView,
@@ -184,7 +232,12 @@ class Timeline {
   choose(span) {
     this.show(span);
     this.announcement.textContent = spanLabel(span);
-    history.replaceState(null, "", hashWith({ test: report.tests[span.test].id }));
+    const attempt = report.tests[span.test].allAttemptsMs && span.attempt + 1;
+    history.replaceState(null, "", hashWith({ test: report.tests[span.test].id, attempt }));
+    this.bringIntoSight(span);
+  }
+
+  bringIntoSight(span) {
     const { scrollLeft, clientWidth } = this.viewport;
     if (
       this.x(spanEnd(span)) < scrollLeft ||
@@ -208,7 +261,7 @@ class Timeline {
     if (factor === undefined && !move) return;
     event.preventDefault();
     if (move) this.choose(this.neighbour(...move) ?? this.chosen);
-    else this.zoomBy(factor, this.chosen && this.x(this.chosen.startMs) - this.viewport.scrollLeft);
+    else this.zoomBy(factor);
   }
 
   neighbour(down, right) {

@@ -4,24 +4,27 @@ import { loadView } from "./load.js";
 import { resultsView } from "./results.js";
 import { slowestView } from "./slowest.js";
 import { report } from "./store.js";
+import { tagsView } from "./tags.js";
+import { hasTimeline } from "./tests.js";
 import { timelineView } from "./timeline.js";
 import { trendsView } from "./trends.js";
 
 /**
  * draw(tests, state) returns the view's elements, for the tests that the filters leave.
  * offered() says whether the run has data for it.
- * With wholeRun, filters do not apply, so they are not shown. With selects, it shows `test=` itself.
+ * With wholeRun, filters do not apply, so they are not shown.
  */
 const VIEWS = [
   { name: "results", label: "Results", draw: resultsView, offered: () => true },
   { name: "load", label: "Load", draw: loadView, offered: () => Boolean(report.load), wholeRun: true },
-  { name: "timeline", label: "Timeline", draw: timelineView, offered: someTestRan, selects: true },
+  { name: "timeline", label: "Timeline", draw: timelineView, offered: someTestRan },
   { name: "slowest", label: "Slowest", draw: slowestView, offered: someTestRan },
+  { name: "tags", label: "Tags", draw: tagsView, offered: () => report.tests.some((test) => test.tags) },
   { name: "trends", label: "Trends", draw: trendsView, offered: () => report.history },
 ];
 
 function someTestRan() {
-  return !report.summary.dryRun && report.tests.some((test) => test.kind !== "collection" && test.durationMs);
+  return report.tests.some(hasTimeline);
 }
 
 export function offeredViews() {

@@ -14,6 +14,10 @@ export function changeWord(change) {
   return vocabulary.changeWords[change] ?? change;
 }
 
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 export function number(value) {
   return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 }
@@ -41,3 +45,13 @@ export function byteSize(bytes) {
 export function percent(part, whole) {
   return `${whole > 0 ? Math.max(0, Math.min(100, (100 * part) / whole)) : 0}%`;
 }
+
+/** Of a failure class: what it points to (`side`), and what it says (`meaning`). */
+export function classWords(failureClass) {
+  const known = Object.hasOwn(vocabulary.classes, failureClass);
+  const [side, meaning] = vocabulary.classes[known ? failureClass : "*"];
+  return { side, meaning };
+}
+
+/** Sorts as people do: SHOP-9 before SHOP-10. */
+export const byName = new Intl.Collator("en", { numeric: true }).compare;

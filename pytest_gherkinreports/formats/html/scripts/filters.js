@@ -1,0 +1,35 @@
+// Which tests the filters of the URL leave.
+
+import { changesOf } from "./history.js";
+import { filterValues } from "./route.js";
+import { folded, loadSearchTexts } from "./search.js";
+import { report } from "./store.js";
+
+const MATCHES = {
+  status: (test, value) => test.verdict === value,
+  class: (test, value) => test.failureClass === value,
+  change: (test, value) => changesOf(test).includes(value),
+  file: (test, value) => test.path === value || (value.endsWith("/") && test.path.startsWith(value)),
+  cause: (test, value) => test.cause?.id === value || test.failure?.id === value,
+};
+
+/**
+ * The tests that match one value of each filter, and have all the tags and all the words.
+ * The side list offers other files and causes too, so it gets the tests of any file, and of any cause.
+ */
+export async function matchingTests(state) {
+  const matching = (tests, name) => {
+    const wanted = filterValues(name, state);
+    return wanted.length ? tests.filter((test) => wanted.some((each) => MATCHES[name](test, each))) : tests;
+  };
+  let tests = ["status", "class", "change"].reduce(matching, report.tests);
+  for (const tag of filterValues("tag", state).map((name) => `@${name}`)) {
+    tests = tests.filter((test) => test.tags?.includes(tag));
+  }
+  for (const [word, phrase] of folded(state.get("q") ?? "").matchAll(/"([^"]*)"?|\S+/g)) {
+    const texts = await loadSearchTexts();
+    tests = tests.filter((test) => texts[test.position].includes(phrase ?? word));
+  }
+  const ofAnyFile = matching(tests, "cause");
+  return { tests: matching(ofAnyFile, "file"), ofAnyFile, ofAnyCause: matching(tests, "file") };
+}

@@ -1,0 +1,89 @@
+// Tags: beside a name, as filters and links, and the Tags view.
+
+import { h, nothingView, section, statusIcon } from "./dom.js";
+import { groupBy } from "./lists.js";
+import { filterValues, hashWith, toggleFilter } from "./route.js";
+import { report } from "./store.js";
+import { dataTable, figureColumn, headlines } from "./tables.js";
+import { byName, capitalized, FAILING, number, statusWord, VERDICTS } from "./wording.js";
+
+/** A link to the tag's ticket, if gherkin_links gives it one. */
+function tagLink(tag) {
+  const href = report.environment.links?.[tag];
+  return href && h("a.tag", { href, dir: "auto" }, tag);
+}
+
+export function tagLabels(tags) {
+  return tags.map((tag) => tagLink(tag) || h("span.tag", { dir: "auto" }, tag));
+}
+
+export function tagButtons(tags) {
+  const button = (tag) => {
+    const onclick = () => toggleFilter("tag", tag.slice(1));
+    return h("button.tag", { onclick, dir: "auto", title: "Filter by this tag" }, tag);
+  };
+  return tags?.map((tag) => tagLink(tag) || button(tag));
+}
+
+/** [tag, its tests], by name. */
+export function testsByTag(tests) {
+  const groups = new Map();
+  for (const test of tests) {
+    for (const tag of test.tags ?? []) {
+      if (!groups.has(tag)) groups.set(tag, []);
+      groups.get(tag).push(test);
+    }
+  }
+  return [...groups].sort(([a], [b]) => byName(a, b));
+}
+
+export function tagsView(tests) {
+  const rows = testsByTag(tests).map(([tag, tagged]) => {
+    const byVerdict = groupBy(tagged, (test) => test.verdict);
+    return { tag, size: tagged.length, byVerdict, verdict: VERDICTS.find((each) => byVerdict.has(each)) };
+  });
+  if (!rows.length) return nothingView("None of these tests has a tag.");
+  const rank = ({ verdict }) => Math.min(VERDICTS.indexOf(verdict), VERDICTS.indexOf("passed"));
+  rows.sort((a, b) => rank(a) - rank(b));
+  const having = (holds) => rows.filter(holds).length;
+  const failing = having((row) => FAILING.has(row.verdict));
+  const passing = having((row) => row.byVerdict.get("passed")?.length === row.size);
+  const untagged = tests.filter((test) => test.kind === "scenario" && !test.tags).length;
+  const figures = headlines([
+    { name: "Tags with a failure", value: number(failing), tone: failing ? "failed" : "plain" },
+    { name: "With every test passed", value: number(passing), tone: passing ? "passed" : "plain" },
+    { name: "With tests flaky, skipped or expected to fail", value: number(rows.length - failing - passing) },
+    untagged && { name: "Scenarios without a tag", value: number(untagged) },
+  ]);
+  return section("Tags", "failures first", figures, dataTable(tagColumns(rows), rows, { limit: 200 }));
+}
+
+function tagColumns(rows) {
+  const results = (text, { tag }, more) => {
+    const href = hashWith({ view: null, tag: [...new Set([...filterValues("tag"), tag.slice(1)])], ...more });
+    return h("a.quiet", { href, dir: "auto" }, text);
+  };
+  const ofVerdict = (verdict) =>
+    figureColumn(
+      capitalized(statusWord(verdict)),
+      (row) => row.byVerdict.get(verdict)?.length ?? 0,
+      (value, row) => value && results(number(value), row, { status: verdict }),
+    );
+  const name = (row) => [statusIcon(row.verdict), " ", tagLink(row.tag) || results(row.tag, row)];
+  const share = (verdict, tests) => tests && h(`span.${verdict}`, { style: { flexGrow: tests.length } });
+  const shares = (row) =>
+    h(
+      "div.proportions",
+      VERDICTS.map((each) => share(each, row.byVerdict.get(each))),
+    );
+  return [
+    { name: "Tag", main: true, cell: name },
+    { name: "Results", picture: true, cell: shares },
+    figureColumn(
+      "Tests",
+      (row) => row.size,
+      (value, row) => results(number(value), row),
+    ),
+    ...VERDICTS.filter((verdict) => rows.some((row) => row.byVerdict.has(verdict))).map(ofVerdict),
+  ];
+}
