@@ -2,6 +2,8 @@
 
 import { report } from "./store.js";
 
+const LONGEST_CELL = 200;
+
 export function testName(test) {
   const name = test.name || test.keyword;
   return test.row ? `${name} #${test.row.position}` : name;
@@ -36,7 +38,9 @@ export function fileTitle(path) {
 
 /** The cells of its Examples row, each after its column: name = bob, age = 7. */
 export function rowValues({ row }) {
-  return row?.header.map((column, index) => `${column} = ${row.cells[index] || '""'}`).join(", ") ?? "";
+  const shown = (cell = "") =>
+    cell.length > LONGEST_CELL ? `${cell.slice(0, LONGEST_CELL)}…` : cell || '""';
+  return row?.header.map((column, index) => `${column} = ${shown(row.cells[index])}`).join(", ") ?? "";
 }
 
 /** The time of all its attempts. */

@@ -52,7 +52,7 @@ export function tagsView(tests) {
   const figures = headlines([
     { name: "Tags with a failure", value: number(failing), tone: failing ? "failed" : "plain" },
     { name: "With every test passed", value: number(passing), tone: passing ? "passed" : "plain" },
-    { name: "With tests flaky, skipped or expected to fail", value: number(rows.length - failing - passing) },
+    { name: "With others, such as flaky or skipped", value: number(rows.length - failing - passing) },
     untagged && { name: "Scenarios without a tag", value: number(untagged) },
   ]);
   return section("Tags", "failures first", figures, dataTable(tagColumns(rows), rows, { limit: 200 }));
