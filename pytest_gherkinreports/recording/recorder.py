@@ -72,6 +72,8 @@ class Recorder:
         self._items = session.items
         self._order = {item: order for order, item in enumerate(session.items)}
         self._refresh_secrets()
+        if self.tools.has_reports:
+            self._learn_inputs()
         self._send_selection()
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
@@ -189,15 +191,31 @@ class Recorder:
             return True
         return False
 
-    def _needs_masking(self, text: str) -> bool:
+    def _learn_inputs(self) -> None:
+        """Before any test, so that what is masked depends neither on their order nor on the worker."""
+        features = {}
+        for item in self._items:
+            if plan := item.stash.get(PLANNED, None):
+                features[plan.feature.uri] = plan.feature
+            if callspec := getattr(item, "callspec", None):
+                self._masker.learn_parameters(self._path_of(item), callspec.params)
+        for feature in features.values():
+            with suppress(Exception):  # It fails again when the feature is sent, and is dealt with there.
+                self._masker.learn_tables(feature)
+
+    def _path_of(self, item: pytest.Item) -> str:
+        plan = item.stash.get(PLANNED, None)
+        return plan.feature.uri if plan else relative(item.path, self._config.rootpath)
+
+    def _needs_masking(self, item: pytest.Item) -> bool:
         with suppress(Exception):
-            return self._masker.text(text) != text
+            return self._masker.text(item.nodeid, self._path_of(item)) != item.nodeid
         return True
 
     def _send_selection(self) -> None:
         wanted = self._config.getoption("gherkin_rerun") or self._config.getini("gherkin_rerun")
         items = self._items if wanted else []
-        selectors = tuple(selector_of(item, self._needs_masking(item.nodeid)) for item in items)
+        selectors = tuple(selector_of(item, self._needs_masking(item)) for item in items)
         self.send(Collected(len(self._items), selectors, self._passed_over, self._deselected))
 
     def _begin(self, item: pytest.Item) -> TestRecording:

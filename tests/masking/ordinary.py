@@ -139,5 +139,15 @@ Feature: Authorization: Basic users cannot delete
     Examples:
       | password | token   |
       | short    | expired |
+      | wrong-password | invalid_token |
+  Scenario: Complaints
+    Given the password is "incorrect" and the secret "shop-database" is not found
+    Then the errors are:
+      | field    | error            |
+      | password | needs one number |
+      | token    | required         |
+    And the columns are:
+      | token | description |
+      | +     | an operator |
 """,
 }

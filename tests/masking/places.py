@@ -129,12 +129,20 @@ SURE = {
     "SQL, a role": "CREATE ROLE app WITH LOGIN PASSWORD '§'",
     "SQL, a user of MySQL": "ALTER USER app IDENTIFIED BY '§'",
     "SQLAlchemy": "[SQL: INSERT INTO users (name, token) VALUES (?, ?)]\n[parameters: ('ann', '§')]",
+    "a YAML block in a log": "WARNING root:app.py:3 private_key: |\n  §\n",
+    "a table's column": "| name | password |\n# a comment\n\n| ann | § |\n| bob | |",
+    "a table's row": "  | user    | ann |\n  | API key | §   |\n",
+    "a table of psql": " id | token\r\n----+------\r\n  1 | §\r\n(1 row)",
+    "a table in Markdown": "| Secret | Owner |\n|:--|--:|\n| § | ann |",
+    "CSV": 'name,password,role\n"Lee, Ann",§,admin\n',
     "a PEM key": "-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----",
 }
 # Here a plain word would be ordinary text.
 LIKELY = {
     "a sentence": "2026-05-01 12:00:00 INFO logged in with password: § (attempt 1)",
     "a sentence, without a colon": "Refreshing the token § now",
+    "a step": 'When I fill in "Password" with "§"',
+    "a table of one row": "INFO:root:| password | § |",
     "a name of two words": "Your API key: §",
     "a key of a service": '{"stripe_key": "§"}',
     "a key in a query": "https://maps.test/api?key=§&q=Oslo",

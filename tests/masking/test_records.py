@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import inspect
 
+from pytest_gherkinreports.model.bodies import Spool
 from pytest_gherkinreports.model.documents import Document
-from pytest_gherkinreports.model.evidence import Change, Diff, Error, Exchange, Frame
+from pytest_gherkinreports.model.evidence import Attachment, Change, Diff, Error, Exchange, Frame
 from pytest_gherkinreports.model.results import Argument, Attempt, Match, Step, Test
 from pytest_gherkinreports.recording.masking.masker import Masker, mask
 
@@ -210,3 +211,9 @@ def test_threads_share_one_masker(masker):
     with ThreadPoolExecutor(8) as pool:
         masked = list(pool.map(iterate, range(400)))
     assert masked == [f"*** token=*** *** found-{number + 1:04}" for number in range(400)]
+
+
+@pytest.mark.parametrize(("text", "shown"), [("a1b2c3d4", "***"), ("sent by mail", "sent by mail")])
+def test_an_attachment_of_one_value_is_masked_by_its_name(masker, text, shown):
+    attachment = Attachment(Spool().add(text.encode()), "text/plain", "access token", is_text=True)
+    assert masker.record(attachment).body.read() == shown.encode()

@@ -7,7 +7,7 @@ import re
 from .members import Members
 from .names import Marks, Mention, is_of_cookies
 from .reading import Reader
-from .values import SCHEME, STOCK_WORDS, Span, is_distinctive, is_random
+from .values import SCHEME, STOCK_WORDS, Span, is_distinctive, is_opaque, is_random
 
 _LINK = re.compile(
     r"""(?x)
@@ -18,6 +18,7 @@ _LINK = re.compile(
     | (?P<colon>    [ \t]{0,80}:(?![:/])[ \t]{0,80} )                       # YAML, a header, prose
     | (?P<listed>   ["'],\s{0,80} )                                         # a pair, a command's arguments
     | (?P<part>     "\r?\n(?:Content-.*\n){0,3}\r?\n )                      # multipart/form-data
+    | (?P<worded>   ["']?\ (?:is|to|as|of|with)\ (?=["']) )                 # I fill in "Password" with "x"
     | (?P<element>  ["']?(?:\ [^<>]{0,300})?>(?:<!\[CDATA\[|\s{0,80}+) )    # XML
     | (?P<opens>    (?=[(\[]) )                                             # Token(value='x')
     | (?P<blank>    [ \t]{1,8} )                                            # a command line, SQL, prose
@@ -25,6 +26,7 @@ _LINK = re.compile(
 )
 _LEAD = 160  # how much is looked at before a name
 _BEFORE_A_SETTING = re.compile(r"(?:E |[-+#;<>*/ \t]|export |set |ENV )*+")
+_IN_NETRC = re.compile(r"(?:^|\n)(?:machine \S+)?\s*login \S+\s+\Z")
 _IN_A_TRACEBACK = re.compile(r", line \d+(?:, in .*)?\n.*\Z")
 # A call, a subscript, a class, or an identifier as an argument or an annotation.
 _CODE = re.compile(
@@ -74,7 +76,7 @@ class Fields(Reader):
                 return self._members.in_brackets(mention, at) if mention.name[0].isupper() else []
             case "listed":
                 return self._listed(mention, at, lead)
-            case "blank" | "element":
+            case "blank" | "worded" | "element":
                 return self._after_blank(mention, mention.end + 1 if link["element"] else at, lead)
             case kind:
                 return self._assigned(mention, kind or "", at, lead)
@@ -100,10 +102,9 @@ class Fields(Reader):
         if mention.marks > Marks.ANY:
             return []
         spans = strings or self._unquoted(_WORD, at, mention.name)
-        is_netrc = mention.name == "password" and re.search(
-            r"(?:^|\n)(?:machine \S+)?\s*login \S+\s+\Z", lead
-        )
-        return spans if is_netrc else list(filter(self._is_surely_no_word, spans))
+        if mention.name == "password" and _IN_NETRC.search(lead):
+            return spans
+        return [span for span in spans if _is_surely_no_word(self[span], is_quoted=bool(strings))]
 
     def _assigned(self, mention: Mention, link: str, at: int, lead: str) -> list[Span]:
         name, in_line = mention.name, lead.rpartition("\n")[2]
@@ -123,7 +124,11 @@ class Fields(Reader):
             return []
         if link == "equals" and (lead.endswith(("?", "&")) or name[0] in "?&"):
             return self._unquoted(_IN_QUERY, at, "")
-        if is_setting and (spans := self._setting(mention, link, at, len(in_line))):
+        indent = len(in_line) if is_setting else len(in_line) - len(in_line.lstrip())
+        may_have_block = link == "colon" and (is_setting or self.text.startswith(("|", ">"), at))
+        if may_have_block and (block := self._members.indented(mention, at, indent)):
+            return block
+        if is_setting and (spans := self._rest_of_line(mention, link, at)):
             return spans
         # In "Reset password: validation" it is a word of the title, but a log would hardly say that.
         is_logged = "passw" in name.lower() and _LOG_LEVEL.search(in_line)
@@ -131,10 +136,7 @@ class Fields(Reader):
         spans = self._unquoted(_WORD, at, name)
         return [span for span in spans if link == "equals" or not self._is_prose(span, is_technical)]
 
-    def _setting(self, mention: Mention, link: str, at: int, indent: int) -> list[Span]:
-        """The rest of the line, or the lines below it."""
-        if link == "colon" and (block := self._members.indented(mention, at, indent)):
-            return block
+    def _rest_of_line(self, mention: Mention, link: str, at: int) -> list[Span]:
         for span in self._unquoted(_REST_OF_LINE, at, mention.name) if at >= self.reached[_WORD] else ():
             value = re.sub(rf"^{SCHEME}", "", self[span])
             if " " not in value:
@@ -172,5 +174,8 @@ class Fields(Reader):
         is_word = value.lower() in STOCK_WORDS or re.fullmatch("option|flag|[A-Z_]+|-.*", value)
         return not is_word and (is_last or is_distinctive(value))
 
-    def _is_surely_no_word(self, span: Span) -> bool:
-        return span[1] - span[0] >= 15 and is_random(self[span]) and "=" not in self[span].rstrip("=")
+
+def _is_surely_no_word(value: str, *, is_quoted: bool) -> bool:
+    if is_quoted and is_opaque(value) and re.search(r"\d", value):
+        return True
+    return len(value) >= 15 and is_random(value) and "=" not in value.rstrip("=")

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 import threading
-from collections import UserString
+from collections import UserString, defaultdict
 from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, Sequence
 from enum import Flag
 from functools import lru_cache
 from typing import TypeVar, cast
 
 from ...model.evidence import Error
+from ...model.gherkin import Feature, Pickle
+from ...model.results import Test
 from ...model.wording import MASK
 from .escapes import layers
 from .names import SecretNames
@@ -19,7 +21,8 @@ from .operands import compared_secrets
 from .places import Places
 from .rewriting import Edit, Rewriter, Style
 from .screen import LONE_SURROGATE, Screen
-from .values import Span, is_distinctive, is_random, readings
+from .tables import secret_cells
+from .values import Span, could_be_chosen, is_distinctive, is_random, readings
 from .variables import Variables
 
 V = TypeVar("V")
@@ -65,6 +68,7 @@ class Masker:
         self._variables = None if reveal or by_place_only else Variables(self._places)
         self._known = Needles()  # from mask() and the environment, for the rest of the run
         self._taken = 0  # how many of the values given to mask() are known
+        self._of_file: defaultdict[str, set[str]] = defaultdict(set)  # by path: inputs of its tests
         self._screen = Screen(self._places, self._known)
         self._harmless: set[tuple[str, Style, str, int]] = set()  # texts of failures
         self._lock = threading.RLock()
@@ -75,16 +79,35 @@ class Masker:
         if self._variables:
             self._variables.look()
 
-    def text(self, text: str) -> str:
-        return self.record(text)
+    def learn_tables(self, feature: Feature) -> None:
+        """Their cells turn up in steps, names and output, where nothing else marks them."""
+        source = feature.source
+        if "|" in source and self._places.has_cue(source):
+            for start, end in secret_cells(source, self._places.names):
+                self._learn_input(feature.uri, source[start:end])
 
-    def record(self, part: V) -> V:
+    def learn_parameters(self, path: str, parameters: Mapping[str, object]) -> None:
+        """Those of a parametrized test, which pytest writes into its id."""
+        for name, value in parameters.items():
+            marks = self._places.names.marks(name)
+            if marks and type(value) is str and could_be_chosen(value, name, marks):
+                for start, end in self._places.under(name, value, 0, len(value)):
+                    self._learn_input(path, value[start:end])
+
+    def text(self, text: str, path: str = "") -> str:
+        return self.record(text, path)
+
+    def record(self, part: V, path: str = "") -> V:
         """Any part of the model without secrets or lone surrogates, in its text attachments too.
 
-        What needs a change is copied, never altered.
+        What needs a change is copied, never altered. `path` is the file of the test that a text is about.
         """
         with self._lock:
             self._catch_up()
+            if isinstance(part, Feature):
+                self.learn_tables(part)
+            if self._of_file and (path := path or _path_of(part)) in self._of_file:
+                return self._in_full(part, path)
             errors: list[Error] = []
             may_change = self._screen.may_change(part, errors) or (errors and self._hold_a_secret(errors))
             return self._in_full(part) if may_change else part
@@ -107,10 +130,10 @@ class Masker:
         changed = Rewriter(edits, secrets.learn_operands).rewritten(errors) is not errors
         return changed or secrets.any_learnt
 
-    def _in_full(self, part: V) -> V:
+    def _in_full(self, part: V, path: str = "") -> V:
         if self._reveal:
             return Rewriter(_escape_surrogates).rewritten(part)
-        secrets = _Secrets(self._places, self._known)
+        secrets = _Secrets(self._places, self._known, self._of_file.get(path, ()))
         # A value that its place gives away may also stand in an earlier text. So all are read first.
         Rewriter(secrets.learn, secrets.learn_operands).rewritten(part)
         return Rewriter(secrets.edits).rewritten(part)
@@ -122,6 +145,11 @@ class Masker:
                 self._learn(_given[self._taken])
                 self._taken += 1
 
+    def _learn_input(self, path: str, value: str) -> None:
+        """One that may be an ordinary word elsewhere is masked only in the tests of its file."""
+        with self._lock:
+            (self._learn if is_random(value) else self._of_file[path].add)(value)
+
     def _learn(self, value: str) -> None:
         self._known.add(value)
         # How it stands in the name of the test that pytest-bdd makes of a scenario's title.
@@ -132,10 +160,12 @@ class Masker:
 class _Secrets:
     """Those of one record."""
 
-    def __init__(self, places: Places, known: Needles) -> None:
+    def __init__(self, places: Places, known: Needles, inputs: Iterable[str] = ()) -> None:
         self._places = places
         self._known = known
         self._found = Needles()  # by their place, and masked throughout the record
+        for value in inputs:
+            self._found.add(value)
         self._compared = Needles()  # could be ordinary words, and are masked only in failures
         # By a hash, since a record's attachments need not fit in memory together.
         self._by_place: dict[int, list[Span]] = {}
@@ -179,6 +209,15 @@ class _Secrets:
                 for needles in searched:
                     for start, end in needles.find(layer, in_failure=in_failure):
                         yield origin(start), origin(end)
+
+
+def _path_of(part: object) -> str:
+    match part:
+        case Feature(uri=path) | Test(path=path):
+            return path
+        case Pickle(scenario=scenario):
+            return scenario.uri
+    return ""
 
 
 def _escape_surrogates(text: str, style: Style, name: str) -> list[Edit]:

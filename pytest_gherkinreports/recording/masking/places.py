@@ -9,6 +9,7 @@ from .fields import Fields
 from .names import Marks, SecretNames, folded
 from .pairs import labelled_values
 from .statements import column_values
+from .tables import secret_cells
 from .values import Span, secret_parts
 
 # Each is searched for only in a text that holds its cue. Its group is the secret.
@@ -53,6 +54,7 @@ class Places:
                     yield from secret_parts(mention.name, mention.marks, text, start, end)
             for name, start, end in (*labelled_values(text), *column_values(text, lowered)):
                 yield from self.under(name, text, start, end)
+            yield from secret_cells(text, self.names)
 
     def under(self, name: str, text: str, start: int, end: int) -> Iterator[Span]:
         """The secrets in a value whose name is known."""

@@ -129,7 +129,8 @@ class Rewriter:
             data = attachment.body.read()
             if is_text or b"\0" not in data:  # A log file has no known type.
                 old = data.decode("utf-8", "surrogateescape")
-                if (new := self._value(old, "file")) is not old:
+                is_one_value = re.fullmatch(r"[^\s{\[<]++\s*+", old)
+                if (new := self._value(old, "file", (is_one_value and attachment.name) or "")) is not old:
                     return self._spool.add(new.encode("utf-8", "surrogateescape"))
         return attachment.body
 

@@ -19,6 +19,7 @@ COOKIE_ATTRIBUTES = frozenset({"domain", "path", "expires", "max-age", "samesite
 STOCK_WORDS = frozenset(
     """password postgres postgresql secret token changeme example testing localhost default required optional
     missing expired invalid incorrect unknown enabled disabled success failed redacted hidden undefined none
+    wrong correct valid
     null nil true false yes no on off ok str string bytes int bool boolean any object text""".split()  # noqa: SIM905
 )
 
@@ -74,6 +75,13 @@ def _looks_the_part(value: str, marks: Marks) -> bool:
     if marks is Marks.LONG:
         return len(value) >= LONG and " " not in value and value.lower() not in STOCK_WORDS
     return marks is Marks.ANY or is_random(value)
+
+
+def could_be_chosen(value: str, name: str, marks: Marks) -> bool:
+    """Whether a test's input may be a real secret, and does not just name a case, as `invalid_token` does."""
+    words = re.split("[ _-]", value.lower())
+    names_a_case = all(word in STOCK_WORDS or word in name.lower() for word in words)
+    return marks is Marks.ALL or (len(value) >= (LONG if value.isalpha() else 6) and not names_a_case)
 
 
 def is_random(value: str) -> bool:

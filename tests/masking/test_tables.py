@@ -1,0 +1,80 @@
+"""The inputs of tests: cells of Gherkin tables, and parameters."""
+
+import re
+
+import pytest
+
+from pytest_gherkinreports.recording.masking.masker import Masker
+from tests.failures.running import saved_run
+from tests.masking.test_planted import decoded
+from tests.masking.test_records import parse
+
+LOGIN = r"""
+    Feature: Login
+      Scenario: Before the table
+        Given I send Tr0ub4dor
+      Scenario: Users
+        Given these users:
+          | name | password     |
+          | ann  | Tr0ub4dor    |
+          | bob  | horse\|staple |
+        And these users:
+          | name    | eve       |
+          | API key | swordfish |
+      Scenario Outline: Log in with <password>
+        Given I send <password>
+        Examples:
+          | password    |
+          | Summer2026! |
+          | marmalade   |
+          | wrong       |
+"""
+STEPS = """
+    @step("these users:")
+    def users(datatable):
+        print(datatable)
+
+    @step(parsers.parse("I send {word}"))
+    def send(word):
+        raise ValueError(word)
+"""
+PARAMETERS = """
+    import pytest
+
+    @pytest.mark.parametrize("user, password", [("ann", "Winter" + "2027!"), ("ann", "wrong")])
+    def test_log_in(user, password):
+        print(password)
+        assert False
+"""
+
+
+@pytest.mark.parametrize("options", [[], ["-x"], ["-n2"]], ids=["whole", "stopped", "xdist"])
+@pytest.mark.parametrize("bound", [False, True], ids=["direct", "bound"])
+def test_no_report_holds_a_secret_input(project, options, bound):
+    feature = project.feature(LOGIN)
+    project.write("features/other.feature", "Feature: Shop\n  Scenario: Buy marmalade\n    Given ok\n")
+    project.steps(STEPS)
+    binding = (
+        f"\n    from pytest_bdd import scenarios\n    scenarios({str(feature.parent)!r})" if bound else ""
+    )
+    project.write("test_plain.py", PARAMETERS + binding)
+
+    reports = ("--gherkin-reports=out", "--gherkin-rerun=out/rerun.txt", "--gherkin-messages=out/run.ndjson")
+    project.run(*reports, *options, subprocess=True)
+
+    files = filter(lambda path: path.is_file(), (project.path / "out").rglob("*"))
+    written = b"\n".join(part for path in files for part in decoded(path.read_bytes())).decode("latin-1")
+    secrets = r"(?i).{,30}(?:Tr0ub4dor|staple|swordfish|Summer2026|Winter2027|(?<!Buy.)marmalade)"
+    assert re.findall(secrets, written) == []
+    if options != ["-x"]:
+        tests = saved_run(project, "out/run.ndjson").tests
+        assert len({test.node_id for test in tests}) == 8
+        assert {"Buy marmalade", "Log in with wrong"} < {t.scenario.name for t in tests if t.scenario}
+        assert "test_plain.py::test_log_in[ann-wrong]" in {test.node_id for test in tests}
+
+
+def test_a_feature_of_another_runner_teaches_its_cells():
+    masker = Masker([], reveal=False, by_place_only=True)
+    feature, pickles = parse(LOGIN)
+    assert b"swordfish" not in masker.record(feature).document
+    assert masker.record(pickles[1]).steps[1].table == (("name", "eve"), ("API key", "***"))
