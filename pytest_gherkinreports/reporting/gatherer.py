@@ -26,7 +26,7 @@ from .exiting import at_exit, exit_status
 from .outputs import Outputs
 from .rerun import list_all_as_due, rerun_arguments
 from .targets import Targets
-from .termination import Terminated, Termination
+from .termination import Terminated, Termination, outlasting_ctrl_c
 from .workers import Workers
 
 
@@ -185,7 +185,7 @@ class Gatherer:
     def _end(self, status: int | None) -> None:
         if self._ended or not self._targets.any:
             return
-        with self._termination:
+        with self._termination, outlasting_ctrl_c():
             self.catch_up()
             cause = self._cause or str(self._session.shouldfail or self._session.shouldstop or "")
             self.workers.abandon_running_tests()

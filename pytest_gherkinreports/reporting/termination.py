@@ -1,11 +1,15 @@
-"""Writes the reports when SIGTERM arrives, and then lets it end the process as it would have."""
+"""Writes the reports when SIGTERM arrives, and then lets it end the process as it would have.
+
+Ctrl-C, too, waits for reports that are being written.
+"""
 
 from __future__ import annotations
 
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from os import getpid  # A test may patch os.getpid.
 from types import FrameType, TracebackType
 
@@ -70,6 +74,25 @@ class Termination:
         finally:
             signal.raise_signal(signal.SIGTERM)
             os._exit(128 + signal.SIGTERM)  # Process 1 of a container is not ended by that.
+
+
+@contextmanager
+def outlasting_ctrl_c() -> Iterator[None]:
+    """The first Ctrl-C only gets an answer: the run is over, and keeps the status that the reports give."""
+
+    def answer(number: int, frame: FrameType | None) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        with suppress(OSError):  # Not through sys.stderr, whose write the signal may have cut into.
+            os.write(2, b"\nFinishing the reports. Press Ctrl-C again to leave the rest empty.\n")
+
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if is_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, answer)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGINT) is answer:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 # Python drops a signal that reaches a child before it has set itself up, if the signal has a handler

@@ -116,6 +116,32 @@ def test_a_signal_while_a_test_is_masked_loses_nothing(project, name, status):
     assert len(reports.steps("A")[0].all_attachments()) == 2
 
 
+@pytest.mark.parametrize("presses", [1, 2])
+def test_only_a_second_ctrl_c_stops_the_writing_of_reports(project, presses):
+    project.steps(
+        f"""
+        import signal
+        from pytest_gherkinreports.reporting import outputs
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        presses, publish = [signal.SIGINT] * {presses}, outputs.publish
+
+        def interrupted(*arguments):
+            while presses:
+                signal.raise_signal(presses.pop())
+            return publish(*arguments)
+
+        outputs.publish = interrupted
+        """
+    )
+    project.feature("Feature: F\n  Scenario: S\n    Given ok\n")
+    result = project.run(*FOUR_REPORTS, subprocess=True)
+    result.stderr.fnmatch_lines(["Finishing the reports. Press Ctrl-C again*"])
+    assert (result.ret == 0) == (presses == 1)
+    if presses == 1:
+        assert read_reports(project, red=False).test("S").verdict == "passed"
+
+
 def test_what_cannot_be_attached_leaves_a_note(project):
     project.steps(
         """
