@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from pytest_gherkinreports.cli import main
 posix = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="shuts down a listening socket")
 def test_a_service_that_dies(loaded, service):
     process = loaded.start("+load=2s +rate=20/s")
     service.wait_for(6)
