@@ -106,7 +106,7 @@ def test_postgresql_that_stops_in_mid_scenario(project, postgres, closed_port):
 
         @pytest.fixture
         def fresh(engine):
-            return engine.connect()
+            return sqlalchemy.create_engine(engine.url.set(port={closed_port})).connect()
 
         @step("a fixture that connects")
         def connecting(fresh):
