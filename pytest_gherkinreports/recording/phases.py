@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, Protocol
 
 import pytest
@@ -27,6 +27,8 @@ class Planned(Protocol):
 
     @property
     def feature(self) -> Feature: ...
+
+    def arguments(self, is_wanted: Callable[[str], object]) -> Iterable[dict[str, object]]: ...
 
     def blank_steps(self) -> list[Step]: ...
 

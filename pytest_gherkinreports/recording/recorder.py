@@ -193,15 +193,18 @@ class Recorder:
 
     def _learn_inputs(self) -> None:
         """Before any test, so that what is masked depends neither on their order nor on the worker."""
-        features = {}
+        masker, features = self._masker, {}
         for item in self._items:
             if plan := item.stash.get(PLANNED, None):
                 features[plan.feature.uri] = plan.feature
+                with suppress(Exception):  # A definition that cannot match fails the step that uses it.
+                    for arguments in plan.arguments(masker.names.marks):
+                        masker.learn_parameters(plan.feature.uri, arguments)
             if callspec := getattr(item, "callspec", None):
-                self._masker.learn_parameters(self._path_of(item), callspec.params)
+                masker.learn_parameters(self._path_of(item), callspec.params)
         for feature in features.values():
             with suppress(Exception):  # It fails again when the feature is sent, and is dealt with there.
-                self._masker.learn_tables(feature)
+                masker.learn_tables(feature)
 
     def _path_of(self, item: pytest.Item) -> str:
         plan = item.stash.get(PLANNED, None)

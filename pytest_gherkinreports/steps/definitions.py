@@ -74,16 +74,32 @@ class StepDefinition:
         return self.function.target is other.function.target or self.record == other.record
 
     @cached_property
-    def fixtures(self) -> tuple[str, ...] | None:
-        """The parameters that no text fills. None for a parser of the user's, which needs a text to tell."""
+    def filled(self) -> list[str] | None:
+        """The parameters that a text fills. None for a parser of the user's, which needs a text to tell."""
         if self.positional:
-            count = self.parser.argument_count()
-            return self._unfilled(self.function.leading[:count])
+            return self.function.leading[: self.parser.argument_count()]
         if self._format:
-            return self._unfilled(self._format.field_names)
+            return self._format.field_names
         if self.match == self._match_regex:
-            return self._unfilled(self.parser.regex.groupindex)
-        return self._unfilled(()) if self.match == self._match_string else None
+            return list(self.parser.regex.groupindex)
+        return [] if self.match == self._match_string else None
+
+    @cached_property
+    def fixtures(self) -> tuple[str, ...] | None:
+        """The other parameters."""
+        return None if self.filled is None else self._unfilled(self.filled)
+
+    def arguments_in(self, text: str) -> dict[str, object]:
+        """By the name of their parameter. This is for collection, so it runs no code of the user's."""
+        if not (self.is_repeatable and (captured := self.match(text))):
+            return {}
+        if not self.positional:
+            return dict(captured[1])
+        values = (
+            each.value[1:-1] if each.value and each.type_name == "string" else each.value
+            for each in captured[0]
+        )
+        return dict(zip(self.filled or (), values, strict=False))
 
     def fixtures_for(self, text: str) -> tuple[str, ...] | None:
         """None if the text does not match. This is for collection, so no type of the user's converts it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from ..model.gherkin import Feature, GherkinStep, Pickle
 from ..model.results import Step
 from .hooks import HookDefinition
 from .scopes import Found, Scope, guarded
+from .words import words_of
 
 if TYPE_CHECKING:
     from ..parsing.parser import ParsedFeature
@@ -71,6 +72,13 @@ class Plan:
                 )
                 unrun.append((step, kinds, found))
         return unrun
+
+    def arguments(self, is_wanted: Callable[[str], object]) -> Iterator[dict[str, object]]:
+        """Those of each step, by name, where a definition takes one of a wanted name."""
+        if definitions := [each for glue in self.scope.sets() for each in glue.taking(is_wanted)]:
+            for step in self.pickle.steps:
+                words = words_of(step.text)
+                yield from (each.arguments_in(step.text) for each in definitions if each.words <= words)
 
     def fixture_names(self) -> tuple[str, ...]:
         """The fixtures that its hooks and steps will ask for."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ..model.results import Match
-from .definitions import Captured
+from .definitions import Captured, StepDefinition
 from .hooks import HookDefinition
 from .index import Entry, Index
 from .words import words_of
@@ -35,17 +35,26 @@ class GlueSet:
         self.entries: list[Entry] = []
         self.hooks: list[HookDefinition] = []
         self._index: Index | None = None
+        self._taking: dict[object, list[StepDefinition]] = {}
         self._remembered: dict[tuple[str | None, str], list[Found]] = {}
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self._index = None
         self._remembered.clear()
+        self._taking.clear()
         self.__dict__.pop("takes_fixtures", None)
 
     @cached_property
     def takes_fixtures(self) -> bool:
         return any(entry.definition.fixtures != () for entry in self.entries)
+
+    def taking(self, is_wanted: Callable[[str], object]) -> list[StepDefinition]:
+        """The definitions that take an argument of a wanted name."""
+        if is_wanted not in self._taking:
+            definitions = (entry.definition for entry in self.entries)
+            self._taking[is_wanted] = [each for each in definitions if any(map(is_wanted, each.filled or ()))]
+        return self._taking[is_wanted]
 
     def candidates(self, words: frozenset[str]) -> list[Entry]:
         if self._index is None:

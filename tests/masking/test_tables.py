@@ -1,4 +1,4 @@
-"""The inputs of tests: cells of Gherkin tables, and parameters."""
+"""The inputs of tests: cells of Gherkin tables, arguments of steps, and parameters."""
 
 import re
 
@@ -13,6 +13,9 @@ LOGIN = r"""
     Feature: Login
       Scenario: Before the table
         Given I send Tr0ub4dor
+        And ann logs in with "Autumn2028!"
+        And bob opens with Spring2029!
+        And eve knocks with 4gh7Jk2m
       Scenario: Users
         Given these users:
           | name | password     |
@@ -37,6 +40,17 @@ STEPS = """
     @step(parsers.parse("I send {word}"))
     def send(word):
         raise ValueError(word)
+
+    @step(parsers.parse("{user} opens with {api_key}"))
+    @step(parsers.re(r"(?P<user>.+) knocks with (?P<api_key>.+)"))
+    def open_with(user, api_key):
+        pass
+
+    from pytest_gherkinreports import expression
+
+    @step(expression("{word} logs in with {string}"))
+    def log_in(user, password):
+        pass
 """
 PARAMETERS = """
     import pytest
@@ -64,7 +78,7 @@ def test_no_report_holds_a_secret_input(project, options, bound):
 
     files = filter(lambda path: path.is_file(), (project.path / "out").rglob("*"))
     written = b"\n".join(part for path in files for part in decoded(path.read_bytes())).decode("latin-1")
-    secrets = r"(?i).{,30}(?:Tr0ub4dor|staple|swordfish|Summer2026|Winter2027|(?<!Buy.)marmalade)"
+    secrets = r"(?i).{,30}(?:Tr0ub4dor|staple|swordfish|[a-z]{6}202\d|4gh7Jk2m|(?<!Buy.)marmalade)"
     assert re.findall(secrets, written) == []
     if options != ["-x"]:
         tests = saved_run(project, "out/run.ndjson").tests

@@ -1,1 +1,10 @@
-"""Keeps secrets out of what is recorded."""
+"""Keeps secrets out of what is recorded. Start at masker.py, which asks four questions:
+
+- Which names and values are secret? names.py and values.py.
+- Where does a text hold one? places.py asks a module for each shape: fields.py (after a name; members.py
+  for what is nested there), pairs.py, tables.py and statements.py. operands.py reads failed assertions.
+- Where else does a known value stand? needles.py, which mask() and variables.py feed.
+- Which strings does a record have? rewriting.py edits them, and screen.py spares it the clean records.
+
+Every search runs on each layer that escapes.py gives, so none has to know an escape.
+"""

@@ -64,7 +64,8 @@ class Masker:
     def __init__(self, names: Sequence[str], reveal: bool, *, by_place_only: bool = False) -> None:
         """`by_place_only` is for a run of another process, of which our variables say nothing."""
         self._reveal = reveal
-        self._places = Places(SecretNames(names))
+        self.names = SecretNames(names)
+        self._places = Places(self.names)
         self._variables = None if reveal or by_place_only else Variables(self._places)
         self._known = Needles()  # from mask() and the environment, for the rest of the run
         self._taken = 0  # how many of the values given to mask() are known
@@ -83,13 +84,13 @@ class Masker:
         """Their cells turn up in steps, names and output, where nothing else marks them."""
         source = feature.source
         if "|" in source and self._places.has_cue(source):
-            for start, end in secret_cells(source, self._places.names):
+            for start, end in secret_cells(source, self.names):
                 self._learn_input(feature.uri, source[start:end])
 
     def learn_parameters(self, path: str, parameters: Mapping[str, object]) -> None:
-        """Those of a parametrized test, which pytest writes into its id."""
+        """Those of a step or a parametrized test, which stand in its text or id without their names."""
         for name, value in parameters.items():
-            marks = self._places.names.marks(name)
+            marks = self.names.marks(name)
             if marks and type(value) is str and could_be_chosen(value, name, marks):
                 for start, end in self._places.under(name, value, 0, len(value)):
                     self._learn_input(path, value[start:end])
