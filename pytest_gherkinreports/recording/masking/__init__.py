@@ -4,7 +4,8 @@
 - Where does a text hold one? places.py asks a module for each shape: fields.py (after a name; members.py
   for what is nested there), pairs.py, tables.py and statements.py. operands.py reads failed assertions.
 - Where else does a known value stand? needles.py, which mask() and variables.py feed.
-- Which strings does a record have? rewriting.py edits them, and screen.py spares it the clean records.
+- Which strings does a record have? rewriting.py walks them, finding.py gives the edits for each, and
+  screen.py spares both the clean records.
 
 Every search runs on each layer that escapes.py gives, so none has to know an escape.
 """

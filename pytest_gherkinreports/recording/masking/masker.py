@@ -5,24 +5,21 @@ from __future__ import annotations
 import re
 import threading
 from collections import UserString, defaultdict
-from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, ItemsView, Iterator, Mapping, Sequence
 from enum import Flag
-from functools import lru_cache
 from typing import TypeVar, cast
 
 from ...model.evidence import Error
 from ...model.gherkin import Feature, Pickle
 from ...model.results import Test
-from ...model.wording import MASK
-from .escapes import layers
+from .finding import Secrets, escape_surrogates
 from .names import SecretNames
 from .needles import Needles
-from .operands import compared_secrets
 from .places import Places
 from .rewriting import Edit, Rewriter, Style
-from .screen import LONE_SURROGATE, Screen
+from .screen import Screen
 from .tables import secret_cells
-from .values import Span, could_be_chosen, is_distinctive, is_random, readings
+from .values import could_be_chosen, is_random
 from .variables import Variables
 
 V = TypeVar("V")
@@ -115,7 +112,7 @@ class Masker:
 
     def _hold_a_secret(self, errors: list[Error]) -> bool:
         """Most hold none, and then the rest of a failed test is spared the full pass."""
-        secrets = _Secrets(self._places, self._known)
+        secrets = Secrets(self._places, self._known)
         if len(self._harmless) > _HARMLESS_REMEMBERED:
             self._harmless.clear()
 
@@ -133,11 +130,11 @@ class Masker:
 
     def _in_full(self, part: V, path: str = "") -> V:
         if self._reveal:
-            return Rewriter(_escape_surrogates).rewritten(part)
-        secrets = _Secrets(self._places, self._known, self._of_file.get(path, ()))
-        # A value that its place gives away may also stand in an earlier text. So all are read first.
-        Rewriter(secrets.learn, secrets.learn_operands).rewritten(part)
-        return Rewriter(secrets.edits).rewritten(part)
+            return Rewriter(escape_surrogates).rewritten(part)
+        secrets = Secrets(self._places, self._known, self._of_file.get(path, ()))
+        masked = Rewriter(secrets.first_edits, secrets.learn_operands).rewritten(part)
+        # A value that its place gives away may also stand in an earlier text.
+        return Rewriter(secrets.edits).rewritten(part) if secrets.any_learnt else masked
 
     def _catch_up(self) -> None:
         if self._variables:
@@ -158,60 +155,6 @@ class Masker:
             self._known.add(in_a_name)
 
 
-class _Secrets:
-    """Those of one record."""
-
-    def __init__(self, places: Places, known: Needles, inputs: Iterable[str] = ()) -> None:
-        self._places = places
-        self._known = known
-        self._found = Needles()  # by their place, and masked throughout the record
-        for value in inputs:
-            self._found.add(value)
-        self._compared = Needles()  # could be ordinary words, and are masked only in failures
-        # By a hash, since a record's attachments need not fit in memory together.
-        self._by_place: dict[int, list[Span]] = {}
-        self._layers = lru_cache(maxsize=1)(lambda text: list(layers(text)))
-
-    @property
-    def any_learnt(self) -> bool:
-        return bool(self._found or self._compared)
-
-    def learn(self, text: str, style: Style, name: str) -> list[Edit]:
-        if style != "key":
-            self._placed(text, style, name)
-        return []
-
-    def learn_operands(self, error: Error) -> None:
-        for value in compared_secrets(error, self._places.names):
-            (self._found if is_distinctive(value) else self._compared).add(value)
-
-    def edits(self, text: str, style: Style, name: str) -> list[Edit]:
-        spans = [] if style == "key" else [*self._placed(text, style, name), *self._of_values(text, style)]
-        edits = [(*span, f'"{MASK}"' if _is_json_number(text, *span) else MASK) for span in _merged(spans)]
-        return sorted(edits + _escape_surrogates(text, style, name))
-
-    def _placed(self, text: str, style: Style, name: str) -> list[Span]:
-        key = hash((text, style, name))
-        if key not in self._by_place:
-            spans = self._by_place[key] = []
-            for layer, origin in self._layers(text):
-                named = self._places.under(name, layer, 0, len(layer))
-                for start, end in (*named, *self._places.find(layer, is_code=style == "code")):
-                    spans.append((origin(start), origin(end)))
-                    for value in filter(is_distinctive, readings(layer[start:end])):
-                        self._found.add(value)
-        return self._by_place[key]
-
-    def _of_values(self, text: str, style: Style) -> Iterator[Span]:
-        in_failure = style == "failure"
-        kinds = (self._known, self._found, self._compared) if in_failure else (self._known, self._found)
-        if searched := list(filter(None, kinds)):
-            for layer, origin in self._layers(text):
-                for needles in searched:
-                    for start, end in needles.find(layer, in_failure=in_failure):
-                        yield origin(start), origin(end)
-
-
 def _path_of(part: object) -> str:
     match part:
         case Feature(uri=path) | Test(path=path):
@@ -219,26 +162,3 @@ def _path_of(part: object) -> str:
         case Pickle(scenario=scenario):
             return scenario.uri
     return ""
-
-
-def _escape_surrogates(text: str, style: Style, name: str) -> list[Edit]:
-    """No format can hold one. In a file they stand for bytes that are not UTF-8, and go back to those."""
-    if style == "file" or text.isascii():
-        return []
-    return [(*each.span(), ascii(each[0])[1:-1]) for each in re.finditer(LONE_SURROGATE, text)]
-
-
-def _is_json_number(text: str, start: int, end: int) -> bool:
-    """It must become a string, for the JSON to stay valid."""
-    is_value = text.endswith(('":', '": '), 0, start) and text.startswith((",", "}", "\n"), end)
-    return is_value and text[start:end].isdigit()
-
-
-def _merged(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        else:
-            merged.append((start, end))
-    return merged
