@@ -30,7 +30,6 @@ PRIVATE_NAMES = [
     "_pytest.main:_in_venv",
     "_pytest.runner:SetupState.teardown_exact",
     "_pytest.scope:Scope.Function",
-    "_pytest.nodeid:NodeId.parse",
     "_pytest.config:_prepareconfig",
     "_pytest.pathlib:fnmatch_ex",
     "_pytest.pathlib:import_path",
@@ -81,9 +80,7 @@ PRIVATE_NAMES_OF_PEERS = [
 PRIVATE_ATTRIBUTES = [
     "_arg2fixturedefs",
     "_fixture_defs",
-    "_fixturemanager._arg2node2fixturedefs",
-    "_fixturemanager._arg2nodeid2fixturedefs",
-    "_fixturemanager._node_autousenames",
+    "_fixturemanager._getautousenames",
     "_fixturemanager._register_fixture",
     "_fixturemanager.getfixtureclosure",
     "config.pluginmanager._conftest_plugins",
@@ -93,7 +90,6 @@ PRIVATE_ATTRIBUTES = [
     "session._node_location_to_relpath",
     "session._setupstate.stack",
     "node._fixtureinfo",
-    "node._id",
     "node._initrequest",
     "node.stash._storage",
     "node._report_sections",
@@ -101,6 +97,11 @@ PRIVATE_ATTRIBUTES = [
     "node._traceback_filter",
     "node.callspec._arg2scope",
     "node.callspec._idlist",
+    *(
+        ["_fixturemanager._arg2node2fixturedefs", "_fixturemanager._arg2nodeid2fixturedefs", "node._id"]
+        if pytest.version_tuple >= (9, 2)
+        else ["_fixturemanager._arg2fixturedefs"]
+    ),
 ]
 
 

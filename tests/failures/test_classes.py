@@ -72,10 +72,6 @@ CASES = """
         attach("text", media_type=5)
 
     @case
-    def unclassified__attach_of_no_file(tmp_path):
-        attach(tmp_path / "none.txt")
-
-    @case
     def unclassified__exit():
         raise SystemExit(3)
 

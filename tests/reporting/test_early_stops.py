@@ -175,7 +175,12 @@ def test_a_dead_worker_fails_its_scenario_and_the_rest_run(project, bound, args,
     ("hook", "args", "words"),
     [
         ("", ["-k", "absent"], "matches none of 3 tests"),
-        ("import warnings; warnings.warn('old')", ["--max-warnings=0"], "--max-warnings"),
+        pytest.param(
+            "import warnings; warnings.warn('old')",
+            ["--max-warnings=0"],
+            "--max-warnings",
+            marks=pytest.mark.skipif(pytest.version_tuple < (9, 1), reason="needs pytest 9.1"),
+        ),
         ("def pytest_sessionfinish(session): session.exitstatus = 1", [], "status 1"),
         ("def pytest_sessionfinish(): raise OSError('late')", [], "late"),
         ("", ["features/a.feature::Absent"], "usage error"),

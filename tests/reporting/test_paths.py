@@ -145,4 +145,5 @@ def test_a_run_that_dies_withdraws_a_rerun_file_that_says_nothing_failed(project
     project.run("--gherkin-rerun=again")
     project.write("conftest.py", "import absent")
     project.run("--gherkin-rerun=again")
-    assert project.read("again") == ""
+    project.steps()
+    assert project.run("@again").ret == pytest.ExitCode.TESTS_FAILED

@@ -96,7 +96,7 @@ def test_a_worker_that_shares_no_folder_gives_the_same_reports(project, tmp_path
     write_suite(project, "a picture", "boom")
     serial = run_with_reports(project)
     remote = tmp_path / "remote"
-    shutil.copytree(project.path, remote, ignore=shutil.ignore_patterns("out"))
+    shutil.copytree(project.path, remote, ignore=shutil.ignore_patterns("out", "__pycache__"))
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
