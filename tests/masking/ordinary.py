@@ -92,7 +92,9 @@ trace 4bf92f3577b3... commit ffac537e6cbbf934b08745a378932722df287a53 safe.direc
 cache_key=orders:7f3a9c2b1d Idempotency-Key: 3b241101-e2bb-4255-8caf-4136c566a962
 WWW-Authenticate: Bearer realm="shop", error="invalid_token"
 --- PASS: TestS3Upload (0.01s)
-pass=3 fail=0
+pass=3 fail=0 first_pass=0.93
++ cat token | base64
++ cat report | sha256sum
 usage: login [--password PASSWORD] [--token-file FILE]
 ssl_key = certs/server.key
 """,

@@ -130,11 +130,11 @@ SURE = {
     "SQL, a user of MySQL": "ALTER USER app IDENTIFIED BY '§'",
     "SQLAlchemy": "[SQL: INSERT INTO users (name, token) VALUES (?, ?)]\n[parameters: ('ann', '§')]",
     "a YAML block in a log": "WARNING root:app.py:3 private_key: |\n  §\n",
-    "a table's column": "| name | password |\n# a comment\n\n| ann | § |\n| bob | |",
-    "a table's row": "  | user    | ann |\n  | API key | §   |\n",
-    "a table of psql": " id | token\r\n----+------\r\n  1 | §\r\n(1 row)",
+    "a table's column": "| name | password |\n# a comment\n\n| bob | | # none\n| ann | § |",
+    "a table's row": "  | user    | ann |\n  | API key | §   | # old\n",
+    "a table of psql": " id | token\r\n----+------\r\n  1 | \r\n  2 | §\r\n(2 rows)",
     "a table in Markdown": "| Secret | Owner |\n|:--|--:|\n| § | ann |",
-    "CSV": 'name,password,role\n"Lee, Ann",§,admin\n',
+    "CSV": 'name,password,role\nbob,,\n"Lee, Ann",§,admin\n',
     "a PEM key": "-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----",
 }
 # Here a plain word would be ordinary text.

@@ -12,9 +12,11 @@ from .values import could_be_chosen, secret_parts
 # Rules, blank lines and comments may stand between the rows.
 _WITH_BARS = r"(?m)(?:^[^|\n]*+\|.*+\n?(?:[-+= \t\r]*+\n|[ \t]*+#.*+\n)*+)++"
 _WITH_COMMAS = r'(?m)^[\w"][\w" -]*+(?:,[\w"][\w" -]*+)++\r?(?:\n[^,\n]*+,.*+)++'
+# Without a frame or a rule, bars are those of a shell, a type or a log.
+_FRAME_OR_RULE = r"(?m)\|[ \t\r]*+(?:#.*)?$|-[+|]-"
 # A cell, with the sign that ends it.
-_BEFORE_A_BAR = r"[ \t]*+(?P<cell>(?:[ \t]*+(?:\\.|[^|\s])++)*+)[ \t]*+(?:\||$)"
-_BEFORE_A_COMMA = r'(?P<quote>")?(?P<cell>(?(quote)(?:""|[^"])*+|[^,]*+))"?,?'
+_BEFORE_A_BAR = r"(?<![^|\n])[ \t]*+(?P<cell>(?:[ \t]*+(?:\\.|[^|\s])++)*+)[ \t]*+(?:\||$)"
+_BEFORE_A_COMMA = r'(?<![^,\n])(?P<quote>")?(?P<cell>(?(quote)(?:""|[^"])*+|[^,]*+))"?,?'
 _ROW = re.compile(r"(?m)^(?![ \t]*+#(?! *\|)|[-+=:| \t\r]*+$)[^\r\n]+")
 _HEADING = re.compile(r"[^\W\d_]+(?:[ _.-]+[^\W\d_]+){0,3}[ _]?\d?")
 
@@ -24,6 +26,8 @@ Row = list[re.Match[str]]
 def secret_cells(text: str, names: SecretNames) -> Iterator[tuple[int, int]]:
     for sign, table, cell in (("|", _WITH_BARS, _BEFORE_A_BAR), (",", _WITH_COMMAS, _BEFORE_A_COMMA)):
         for found in re.finditer(table, text) if sign in text else ():
+            if sign == "|" and not re.search(_FRAME_OR_RULE, found[0]):
+                continue
             cells = re.compile(cell).finditer
             lines = (list(cells(text, *line.span())) for line in _ROW.finditer(text, *found.span()))
             for _, rows in groupby(lines, len):
@@ -36,12 +40,12 @@ def _named(rows: list[Row], names: SecretNames) -> Iterator[tuple[str, re.Match[
     """The names are in the first row, or in the first of two columns."""
     header = [each["cell"] if _HEADING.fullmatch(each["cell"]) else "" for each in rows[0]]
     for row in rows:
-        is_framed = len(row) > 3 and row[-2][0].endswith("|") and not row[-1]["cell"]
-        filled = [each for each in row[is_framed:] if each["cell"]]  # Before a frame, a log has its prefix.
-        if len(filled) == 2 and _HEADING.fullmatch(name := filled[0]["cell"]) and names.marks(name):
-            value = filled[1]["cell"]
+        # Before a frame a log has its prefix, and after it Gherkin may have a comment.
+        pair = row[1:-1] if row[-1]["cell"][:1] in ("", "#") and row[0][0].endswith("|") else row
+        if len(pair) == 2 and _HEADING.fullmatch(name := pair[0]["cell"]) and names.marks(name):
+            value = pair[1]["cell"]
             if " " not in value and not (row is rows[0] and value in header):
-                yield name, filled[1]
+                yield name, pair[1]
                 header = [] if row is rows[0] else header
         if row is not rows[0]:
             yield from ((name, cell) for name, cell in zip(header, row, strict=False) if name)

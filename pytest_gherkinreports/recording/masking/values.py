@@ -46,6 +46,7 @@ _COOKIE = re.compile(
 _MIXED = re.compile(
     r"\d[A-Za-z]++\d|[A-Za-z]\d++[A-Za-z]|(?:[a-z][A-Z]{1,9}+[a-z]?){3}|[A-Za-z]{3}_?\d{6}|[a-z]{16}"
 )
+_MEASUREMENT = re.compile(r"\d{1,3}(?:%|\.\d\d?%?)")
 _DATE_OR_ADDRESS = re.compile(r"\d{4}-\d\d-\d\d|\w+://|[\w.+-]+@[\w-]+\.[a-z]")
 
 
@@ -74,7 +75,7 @@ def secret_parts(name: str, marks: Marks, text: str, start: int, end: int) -> It
 def _looks_the_part(value: str, marks: Marks) -> bool:
     if marks is Marks.LONG:
         return len(value) >= LONG and " " not in value and value.lower() not in STOCK_WORDS
-    return marks is Marks.ANY or is_random(value)
+    return (marks is Marks.ANY and not _MEASUREMENT.fullmatch(value)) or is_random(value)
 
 
 def could_be_chosen(value: str, name: str, marks: Marks) -> bool:
