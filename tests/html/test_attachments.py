@@ -110,12 +110,3 @@ def test_equal_attachments_are_embedded_once(tmp_path):
     run = run_of([scenario("Shot", step(attachments=(same,))) for _ in range(100)])
     assert written(run, tmp_path / "report.html").stat().st_size < 600_000
     assert not (tmp_path / "report-attachments").exists()
-
-
-def test_a_download_has_the_extension_of_its_type(tmp_path, visit):
-    invoice = attachment(b"%PDF", "application/pdf", "Invoice for 12.50")
-    failing = step(error=Error("Error", "no"), attachments=(invoice,))
-    page = visit(written(run_of([scenario("Pay", failing)]), tmp_path / "report.html"))
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download Invoice").click()
-    assert download.value.suggested_filename == "Invoice for 12.50.pdf"

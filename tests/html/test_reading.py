@@ -190,3 +190,11 @@ def test_the_place_in_a_long_list_is_kept(visit, expect, long_report):
     expect(page.locator(".slowest")).to_be_visible()
     page.evaluate("history.back()")
     expect(row.locator(".step").first).to_be_in_viewport()
+
+
+def test_a_tag_with_a_known_bug_gets_no_tick(report, expect):
+    page = report("#view=tags&status=passed,xfailed&tag=shop")
+    expect(page.locator("td.main", has_text="@shop").get_by_role("img")).to_have_accessible_name(
+        "expected to fail"
+    )
+    expect(page.locator("td.main", has_text="@smoke").get_by_role("img")).to_have_accessible_name("passed")

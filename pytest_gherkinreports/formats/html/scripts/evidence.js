@@ -43,7 +43,10 @@ export function evidenceOf(step, open, featureLine) {
   const exchange = (each) => exchangeView(each, open && each === worst && each.status);
   return [
     step.reason && h("p.reason", step.reason),
-    step.error && (step.snippet ? whyUndefined(step.error) : errorView(step.error, featureLine)),
+    step.error &&
+      (step.status === "undefined" && step.snippet
+        ? whyUndefined(step.error)
+        : errorView(step.error, featureLine)),
     step.snippet && snippetView(step.snippet),
     step.attachments && shortList(step.attachments, 20, (part) => part.map(attachmentView), { last: true }),
     shortList(exchanges, 8, (part) => part.map(exchange), { failed: gravity, last: true, always: worst }),

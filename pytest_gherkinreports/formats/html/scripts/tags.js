@@ -38,16 +38,18 @@ export function testsByTag(tests) {
 }
 
 export function tagsView(tests) {
+  // A requirement with a known bug or a skipped test gets no tick.
+  const gravestFirst = [...VERDICTS.filter((each) => each !== "passed"), "passed"];
   const rows = testsByTag(tests).map(([tag, tagged]) => {
     const byVerdict = groupBy(tagged, (test) => test.verdict);
-    return { tag, size: tagged.length, byVerdict, verdict: VERDICTS.find((each) => byVerdict.has(each)) };
+    return { tag, size: tagged.length, byVerdict, verdict: gravestFirst.find((each) => byVerdict.has(each)) };
   });
   if (!rows.length) return nothingView("None of these tests has a tag.");
-  const rank = ({ verdict }) => Math.min(VERDICTS.indexOf(verdict), VERDICTS.indexOf("passed"));
+  const rank = ({ verdict }) => gravestFirst.indexOf(verdict);
   rows.sort((a, b) => rank(a) - rank(b));
   const having = (holds) => rows.filter(holds).length;
   const failing = having((row) => FAILING.has(row.verdict));
-  const passing = having((row) => row.byVerdict.get("passed")?.length === row.size);
+  const passing = having((row) => row.verdict === "passed");
   const untagged = tests.filter((test) => test.kind === "scenario" && !test.tags).length;
   const figures = headlines([
     { name: "Tags with a failure", value: number(failing), tone: failing ? "failed" : "plain" },
