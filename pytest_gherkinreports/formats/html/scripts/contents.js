@@ -58,7 +58,7 @@ function causeEntry([{ id, headline, failureClass }, tests]) {
   const ways = new Set(tests.map((test) => test.failure)).size;
   const about = [classWords(failureClass).side, ways > 1 && count(ways, "distinct failure")];
   const remark = [...about, tests.length === 1 && fullName(tests[0])].filter(Boolean).join(" · ");
-  const name = h("span.name", h("span", headline.replace(/^[\w.]+: (?=.)/, "")), h("small", remark));
+  const name = h("span.name", h("span", headline.replace(/^AssertionError: (?=.)/, "")), h("small", remark));
   return entry("cause", id, tests, name, headline);
 }
 

@@ -71,7 +71,8 @@ function tagColumns(rows) {
       (row) => row.byVerdict.get(verdict)?.length ?? 0,
       (value, row) => value && results(number(value), row, { status: verdict }),
     );
-  const name = (row) => [statusIcon(row.verdict), " ", tagLink(row.tag) || results(row.tag, row)];
+  const name = (row) =>
+    h("span.tag-name", statusIcon(row.verdict), " ", tagLink(row.tag) || results(row.tag, row));
   const share = (verdict, tests) => tests && h(`span.${verdict}`, { style: { flexGrow: tests.length } });
   const shares = (row) =>
     h(
