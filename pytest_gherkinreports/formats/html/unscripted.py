@@ -65,14 +65,16 @@ def _distinct_first(cause: CauseData) -> list[int]:
 
 
 def _name(test: Test) -> str:
-    needs_input = test.input and not test.label and test.verdict in ("failed", "interrupted", "flaky")
+    needs_input = test.input and not test.label and test.red
     return full_name(test) + (f" ({test.input})" if needs_input else "")
 
 
 def _remark(test: Test, cause: CauseData) -> str:
     failure = first_failure(test) if len(cause.failures) > 1 else None
-    change = test.history and change_word(test.history.change)
-    return " · ".join(filter(None, (row_values(test), failure and headline(failure), change, test.path)))
+    change = change_word(test.history.change) if test.history else ""
+    return " · ".join(
+        filter(None, (row_values(test), headline(failure) if failure else "", change, test.path))
+    )
 
 
 def _more(number: int) -> list[Entry]:

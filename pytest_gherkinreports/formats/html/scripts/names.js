@@ -17,7 +17,7 @@ export function fullName(test) {
 
 /** In a merged run, a failure always says which input it came from. */
 export function labelOf(test) {
-  return test.label || (test.cause || test.verdict === "flaky" ? test.input : "");
+  return test.label || (test.cause ? test.input : "");
 }
 
 export function testLocation(test) {
