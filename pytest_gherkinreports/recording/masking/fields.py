@@ -26,6 +26,9 @@ _LINK = re.compile(
 )
 _LEAD = 160  # how much is looked at before a name
 _BEFORE_A_SETTING = re.compile(r"(?:E |[-+#;<>*/ \t]|export |set |ENV )*+")
+_IN_A_TAG = re.compile(r"""<(?:\w+:)?\Z|\b(?:name|key)=["']\Z""")
+_FIRST_OF_A_LIST = re.compile(r"""([(\[])\s*b?["']#?\Z""")
+_IN_A_ROLE = re.compile(r"(?i)\b(?:create|alter) (?:user|role) [^;\n]*\Z")
 _IN_NETRC = re.compile(r"(?:^|\n)(?:machine \S+)?\s*login \S+\s+\Z")
 _IN_A_TRACEBACK = re.compile(r", line \d+(?:, in .*)?\n.*\Z")
 # A call, a subscript, a class, or an identifier as an argument or an annotation.
@@ -35,6 +38,8 @@ _CODE = re.compile(
     r"|(?:[a-z]*+(?:[._][a-z]++)++|(?:[A-Z][a-z]++){2,}+)(?:\)|,\n)|[\w.]{1,80}+ [|=+] |(?:await|new) "
 )
 _SENTENCE = re.compile(r"\b(?:the|an?|is|was|are|to|of|for|be|not?|if|or|and|only|in|with|has|as|by|from)\b")
+_PLAIN_WORD = re.compile(r"[^\W\d_]{1,15}(?:-[^\W\d_]{1,15})*")
+_LEADING_SCHEME = re.compile(rf"^{SCHEME}")
 _LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\b")
 
 # Values without quotes. One ends at a blank, at the next field or at an escaped line end.
@@ -68,7 +73,7 @@ class Fields(Reader):
         match link.lastgroup:
             case "part":
                 return self.read(_LINE, at) if lead.endswith('name="') else []
-            case "element" if re.search(r"""<(?:\w+:)?\Z|\b(?:name|key)=["']\Z""", lead[-20:]):
+            case "element" if _IN_A_TAG.search(lead[-20:]):
                 return [
                     span for span in self.read(_ELEMENT_TEXT, at) if _ELEMENT_END.match(self.text, span[1])
                 ]
@@ -85,7 +90,7 @@ class Fields(Reader):
         name, strings = mention.name, self.strings(at)
         if name.startswith("--"):
             return [span for span in strings if not self[span].startswith("-")]
-        opening = re.search(r"""([(\[])\s*b?["']#?\Z""", lead[-40:])
+        opening = _FIRST_OF_A_LIST.search(lead[-40:])
         if not (opening and strings and self.text.startswith((")", "]"), strings[-1][1] + 1)):
             return []
         # ["password", "email"] and ("password1", "password2") are lists of names.
@@ -97,12 +102,12 @@ class Fields(Reader):
         strings = self.strings(at)
         if mention.name.startswith("--"):
             return list(filter(self._is_of_option, strings or self._unquoted(_WORD, at, mention.name)))
-        if strings and re.search(r"(?i)\b(?:create|alter) (?:user|role) [^;\n]*\Z", lead):
+        if strings and _IN_A_ROLE.search(lead):
             return strings
         if mention.marks > Marks.ANY:
             return []
         spans = strings or self._unquoted(_WORD, at, mention.name)
-        if mention.name == "password" and _IN_NETRC.search(lead):
+        if mention.name == "password" and "login" in lead and _IN_NETRC.search(lead):
             return spans
         return [span for span in spans if _is_surely_no_word(self[span], is_quoted=bool(strings))]
 
@@ -116,9 +121,8 @@ class Fields(Reader):
             return members
         if link == "keyed":
             return self.read(_NUMBER, at) if name != "pass" else []  # Beside "fail", it is a count.
-        if link == "colon" and (header := _COOKIES if is_of_cookies(name) else _HEADER).match(
-            self.text, at, at + 300
-        ):
+        header = _COOKIES if is_of_cookies(name) else _HEADER
+        if link == "colon" and header.match(self.text, at, at + 300):
             return self.read(header, at)
         if self._is_code or name.startswith("self.") or (", line " in lead and _IN_A_TRACEBACK.search(lead)):
             return []
@@ -138,7 +142,7 @@ class Fields(Reader):
 
     def _rest_of_line(self, mention: Mention, link: str, at: int) -> list[Span]:
         for span in self._unquoted(_REST_OF_LINE, at, mention.name) if at >= self.reached[_WORD] else ():
-            value = re.sub(rf"^{SCHEME}", "", self[span])
+            value = _LEADING_SCHEME.sub("", self[span])
             if " " not in value:
                 return [span] if link == "equals" or value.lower() not in STOCK_WORDS else []
             if not (link == "equals" or mention.name.istitle() or _SENTENCE.search(value)):
@@ -160,7 +164,7 @@ class Fields(Reader):
     def _is_prose(self, span: Span, is_technical: bool) -> bool:
         """As in "Expired token: re-authenticate", and not in "sent X-API-Key: swordfish"."""
         *scheme, word = self[span].split()
-        if not re.fullmatch(r"[^\W\d_]{1,15}(?:-[^\W\d_]{1,15})*", word):
+        if not _PLAIN_WORD.fullmatch(word):
             return not is_distinctive(word)
         is_last = self.text[span[1] : span[1] + 1] in "\r\n\"'\\,}"
         return not (

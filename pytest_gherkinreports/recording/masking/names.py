@@ -102,7 +102,7 @@ def describes(name: str) -> bool:
 
 
 def is_of_cookies(name: str) -> bool:
-    return bool(re.search("(?i)cookie|morsel", name))
+    return "cookie" in name.lower() or "morsel" in name.lower()
 
 
 def folded(text: str) -> str:
