@@ -17,7 +17,7 @@ from .formats.messages.reader import BadStream, Saved, message_lines, read
 from .history import command as history
 from .history.store import Unusable
 from .model.merge import merge
-from .model.parts import gaps, require_all_parts
+from .model.parts import require_all_parts
 from .model.run import Run
 from .model.wording import unique
 from .recording.masking.foreign import mask_by_place
@@ -95,7 +95,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--format", choices=FORMATS, help="the format of the outputs, whatever their names")
     add("--reruns", action="store_true", help="a test in several inputs becomes attempts, in the order given")
-    add("--all-parts", action="store_true", help="even a single input is red if it is one shard of several")
+    add("--partial", action="store_true", help="shards were left out on purpose, so that is no failure")
     add("--embed", choices=("auto", "all", "none"), help="which attachments the HTML page holds in itself")
     add("--reveal", action="store_true", help="do not mask secrets in the streams of other runners")
     add("--github", action="store_true", help="add a GitHub job summary, and annotate the failing lines")
@@ -159,11 +159,10 @@ def _convert(options: argparse.Namespace, outputs: dict[Path, str], progress: _P
     for each in runs.values():
         history.name_run(each, options)
     run = merge(runs, reruns=options.reruns)
-    # One input alone is rebuilt as it was, even if it is a shard.
-    is_merge = len(saved) > 1 or options.all_parts
-    if lack := require_all_parts(run, runs.values()) if is_merge else gaps([run])[0]:
-        advice = "" if is_merge else " With --all-parts, the reports would be red."
-        progress.say(f"warning: {lack}{advice}")
+    # Also of one input: parts/*.ndjson is one file when the other shards were lost.
+    lack = "" if options.partial else require_all_parts(run, runs.values())
+    if lack:
+        progress.say(f"warning: {lack} The reports are red; if you meant to leave that out, give --partial.")
     if options.history:
         progress.show()
         try:
@@ -174,7 +173,7 @@ def _convert(options: argparse.Namespace, outputs: dict[Path, str], progress: _P
         run.settings = replace(run.settings, html_embed=options.embed)
     # A copy keeps what the model does not hold, such as the order in which parallel tests ended.
     is_masked_here = saved[0].foreign and not options.reveal
-    is_changed = is_merge or is_masked_here or options.history or options.label or options.branch
+    is_changed = saved[1:] or lack or is_masked_here or options.history or options.label or options.branch
     is_whole = not is_changed and saved[0].complete and options.inputs[0].is_file()
     status = _write(run, outputs, options.inputs[0] if is_whole else None, progress)
     if options.github:

@@ -10,7 +10,7 @@ from .run import Part, Run
 _MOST_NAMED = 10
 
 
-def gaps(runs: Iterable[Run]) -> tuple[str, int]:
+def _gaps(runs: Iterable[Run]) -> tuple[str, int]:
     """Sentences that say what the runs lack, or none; and how many selected tests are in no part."""
     splits: dict[tuple[str, int], list[Part]] = {}
     for run in runs:
@@ -40,10 +40,11 @@ def gaps(runs: Iterable[Run]) -> tuple[str, int]:
 
 def require_all_parts(merged: Run, runs: Iterable[Run]) -> str:
     """Makes the merge of these runs red if they lack something, and returns what."""
-    text, lost = gaps(runs)
+    text, lost = _gaps(runs)
     if text:
         ending = merged.ending
         ending.success, ending.stopped = False, f"{text} {ending.stopped}".rstrip()
         ending.exit_status = ending.exit_status or None  # No pytest run ended with this verdict.
         merged.collected = (merged.collected or 0) + lost
+        merged.part = None  # It now stands for the whole selection, also if it is saved and read again.
     return text

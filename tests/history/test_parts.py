@@ -43,13 +43,25 @@ def test_a_merge_that_lacks_a_part_is_red_and_says_which(shard, project, capsys)
     assert lack in project.read("all.xml")
     assert lack in capsys.readouterr().err
 
-    assert merged(two, "-o", "two.md").green
-    assert "This run is part 2 of 3." in project.read("two.md")
-    assert "Parts 1, 3 of 3 are missing" in capsys.readouterr().err
-    assert merged(two, "--all-parts").ending.stopped.startswith("Parts 1, 3 of 3 are missing.")
-
     live = shard(2, "--gherkin-label=live", name="live")
     assert merged(one, two, three, live).ending.stopped.startswith("Parts 1, 3 of 3 of live are missing.")
+
+
+def test_one_shard_alone_is_red_unless_it_is_meant(shard, project, capsys):
+    two = shard(2, "--gherkin-markdown=two.md")
+    live = project.read("two.md")
+    assert "This run is part 2 of 3." in live
+    alone = merged(two)
+    assert (alone.green, alone.not_run) == (False, 4)
+    assert alone.ending.stopped.startswith("Parts 1, 3 of 3 are missing.")
+    assert "give --partial" in capsys.readouterr().err
+    (project.path / "all.ndjson").rename("alone.ndjson")
+    again = merged("alone.ndjson")
+    assert (again.ending, again.not_run) == (alone.ending, 4)
+
+    assert merged(two, "--partial", "-o", "two.md").green
+    assert project.read("two.md") == live
+    assert merged(two, shard(2, name="again"), "--reruns", "--partial").green
 
 
 def test_a_test_that_falls_between_the_parts_is_named(shard, project):
