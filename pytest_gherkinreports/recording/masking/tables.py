@@ -10,7 +10,7 @@ from .names import SecretNames
 from .values import could_be_chosen, secret_parts
 
 # Rules, blank lines and comments may stand between the rows.
-_WITH_BARS = r"(?m)(?:^[^|\n]*+\|.*+\n?(?:[-+= \t\r]*+\n|[ \t]*+#.*+\n)*+)++"
+_WITH_BARS = r"(?m)^(?:[^|\n]*+\|.*+\n?(?:[-+= \t\r]*+\n|[ \t]*+#.*+\n)*+)++"
 _WITH_COMMAS = r'(?m)^[\w"][\w" -]*+(?:,[\w"][\w" -]*+)++\r?(?:\n[^,\n]*+,.*+)++'
 # Without a frame or a rule, bars are those of a shell, a type or a log.
 _FRAME_OR_RULE = r"(?m)\|[ \t\r]*+(?:#.*)?$|-[+|]-"
