@@ -9,10 +9,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypedDict
 
 import pytest
 
 from ..internals.last_failed import failed_ids, replace_failed_ids
+from ..model.gherkin import Pickle
 from ..model.identity import scenario_key
 from ..parsing.errors import FeatureFileError
 from ..parsing.naming import item_names
@@ -26,19 +28,29 @@ Contents = dict[str, list[str]]
 _BEFORE_PARAMETERS = re.compile(r"[-\[\]]|$")
 
 
+class Snapshot(TypedDict):
+    source: str  # a digest of the file
+    contents: Contents
+
+
 def remember_contents(config: pytest.Config, library: Library) -> None:
     assert config.cache is not None
-    files = {each.partition("::")[0] for each in failed_ids(config)}
-    config.cache.set(
-        _CACHE_KEY,
-        {file: _contents(config.rootpath / file, library) for file in files if is_feature_file(file)},
-    )
+    files = dict.fromkeys(each.partition("::")[0] for each in failed_ids(config))
+    before = config.cache.get(_CACHE_KEY, {})
+    now = {
+        file: _snapshot(config.rootpath / file, before.get(file), library)
+        for file in files
+        if is_feature_file(file)
+    }
+    if now != before:
+        config.cache.set(_CACHE_KEY, now)
 
 
 def follow_moved_scenarios(config: pytest.Config, library: Library) -> None:
     assert config.cache is not None
-    before: dict[str, Contents] = config.cache.get(_CACHE_KEY, {})
-    now = {file: _contents(config.rootpath / file, library) for file in before}
+    saved = config.cache.get(_CACHE_KEY, {})
+    before = {file: each["contents"] for file, each in saved.items()}
+    now = {file: _snapshot(config.rootpath / file, each, library)["contents"] for file, each in saved.items()}
     changed = {file for file in before if now[file] and now[file] != before[file]}
     ids: list[str] = []
     for node_id in failed_ids(config):
@@ -64,11 +76,18 @@ def _moved(name: str, before: Contents, now: Contents) -> Iterator[str]:
         yield each + name.removeprefix(start)
 
 
-def _contents(path: Path, library: Library) -> Contents:
+def _snapshot(path: Path, earlier: Snapshot | None, library: Library) -> Snapshot:
     try:
-        pickles = library.parse(path).pickles
+        source = library.parse(path)
     except (FeatureFileError, OSError):
-        return {}
+        return {"source": "", "contents": {}}
+    digest = stable_id(source.feature.source)
+    if earlier and earlier["source"] == digest:
+        return earlier
+    return {"source": digest, "contents": _contents(source.pickles)}
+
+
+def _contents(pickles: list[Pickle]) -> Contents:
     names = item_names([each.scenario for each in pickles])
     contents = {}
     for pickle in pickles:

@@ -174,6 +174,8 @@ class Gatherer:
             self._end(exit_status(outcome))
         finally:
             self._termination.uninstall()
+        # Freed now, the results are spared the passes of the garbage collector that end the process.
+        del self.run, self._outputs
 
     def _terminated(self, cause: Terminated) -> None:
         self._cause = str(cause)
