@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from ..model.history import CHANGES, Flakiness, History, LoadChange, PastRun
+from ..model.history import CHANGES, OUTAGE, Flakiness, History, LoadChange, PastRun
 from ..model.results import Test
 from ..model.run import Run
+from ..model.servers import CONNECTION_CLASSES
 from ..model.wording import duration_text, labelled_id
 from .common import timestamp
 
@@ -55,8 +56,12 @@ def remarks(run: Run, quote: Quote = str) -> Iterator[str]:
         yield "There is no earlier run to compare with."
     if history.base:
         yield f"Earlier results include those of {quote(history.base)}."
-    if any(history.runs[position].outage for position in history.current) and counts(run)["broken"]:
-        yield "Many tests fell together, as in an outage: those failures will make no test flaky."
+    felled = [test for test in run.tests if test.history and test.history.results[-1] == OUTAGE]
+    if felled and counts(run)["broken"]:
+        # A bad commit fells as many tests as a sick service does, so only what was seen is said.
+        unreached = all(test.failure_class in CONNECTION_CLASSES for test in felled)
+        seen = "A server could not be reached" if unreached else "Many tests failed at once"
+        yield f"{seen}: those failures will make no test flaky."
     if history.pace:
         yield f"Most tests took {history.pace} times as long as usual."
 

@@ -30,7 +30,7 @@ from ..model.servers import CONNECTION_CLASSES
 from . import rules
 from .loads import add_load, compare_load, shape_of
 from .matching import Matcher
-from .pruning import delete_runs, prune
+from .pruning import delete_copies, delete_runs, prune
 from .rules import RECENT, Result
 from .series import RUN_COLUMNS, Series, Stored, stored_runs
 from .store import Unusable, opened
@@ -84,8 +84,10 @@ class _Comparison:
         self.matcher = Matcher(db, run)
 
     def add(self, label: str, tests: tuple[Test, ...], identities: tuple[Identity, ...]) -> Judged:
-        # The same run again, or a merge that has shards in common with it.
-        repeats = [each for each in self._stored if each.run.label == label and each.inputs & self._inputs]
+        related = [each for each in self._stored if each.run.label == label and each.inputs & self._inputs]
+        # The same run again, its shards, or a merge that holds it.
+        repeats = [each for each in related if each.inputs <= self._inputs or each.inputs > self._inputs]
+        is_held = any(each.inputs > self._inputs for each in repeats)
         id_ = next((each.id for each in repeats if each.inputs == self._inputs), 0) or next(self._unused_ids)
         stored = Stored(id_, self._inputs, shape_of(self._run.load), _past_run(self._run, label, tests))
         earlier = (each for each in self._stored if each.moment < stored.moment and each not in repeats)
@@ -93,6 +95,10 @@ class _Comparison:
 
         matches = self.matcher.match(tests, identities)
         pasts = [[self._result(id_, match.test, test)] for test, match in zip(tests, matches, strict=True)]
+        # A server that runs only the failed shards again merges them with the others' first results.
+        for each in related:
+            if each not in repeats and not is_held:
+                delete_copies(self._db, each, (past[0] for past in pasts))
         series.extend(self._db, {past[0].test: past for past in pasts})
         unwritten = {number for number, test in enumerate(tests) if test.failure_class == "input"}
         for number in rules.felled_by_outage(pasts, _unreachable(tests), unwritten):
@@ -107,8 +113,8 @@ class _Comparison:
 
         load = compare_load(self._db, self._run.load, series) if self._run.load else None
 
-        if not any(each.inputs > self._inputs for each in repeats):
-            delete_runs(self._db, (each for each in repeats if each.inputs <= self._inputs))
+        if not is_held:
+            delete_runs(self._db, repeats)
             collected = [Result(id_, test, PASSED, 0, None) for test in self.matcher.collected_well(tests)]
             self._insert(stored, [past[0] for past in pasts] + collected)
         return Judged(stored, series, list(zip(tests, histories, strict=True)), pace, load)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Iterable
 
+from ..model.history import FAILED, OUTAGE
+from .rules import Result
 from .series import Stored, base_branch, stored_runs
 
 
@@ -13,6 +15,15 @@ def delete_runs(db: sqlite3.Connection, runs: Iterable[Stored]) -> None:
     db.executemany("DELETE FROM results WHERE run = ?", ids)
     db.executemany("DELETE FROM load_rows WHERE run = ?", ids)
     db.executemany("DELETE FROM runs WHERE id = ?", ids)
+
+
+def delete_copies(db: sqlite3.Connection, run: Stored, results: Iterable[Result]) -> None:
+    """Takes out of a run the results that another has too. A result is known by its time."""
+    db.executemany(
+        "DELETE FROM results WHERE run = ? AND test = ? AND microseconds = ? "
+        f"AND replace(result, '{OUTAGE}', '{FAILED}') = ?",
+        ((run.id, each.test, each.microseconds, each.letter) for each in results),
+    )
 
 
 def prune(db: sqlite3.Connection, keep: int, base: str) -> None:

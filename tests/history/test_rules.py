@@ -2,6 +2,7 @@
 
 import pytest
 
+from pytest_gherkinreports.formats.history import remarks
 from pytest_gherkinreports.history.comparison import remember
 
 from .nights import night, play, result
@@ -89,6 +90,37 @@ def test_an_outage_makes_nothing_flaky(db, size, felled, letter, is_outage):
     assert (changes[-1].results, bool(changes[-1].flaky)) == (
         ("POOP", False) if is_outage else ("PFFP", True)
     )
+
+
+@pytest.mark.parametrize(
+    ("letters", "seen"),
+    [
+        ("D", "A server could not be reached"),
+        ("DDFPPP", "A server could not be reached"),
+        ("FFFFFP", "Many tests failed at once"),
+        ("DFFFFP", "Many tests failed at once"),
+    ],
+)
+def test_a_server_is_blamed_only_if_it_was_not_reached(db, letters, seen):
+    for day, each in enumerate(["P" * len(letters), letters]):
+        remember(run := night(day, [result(str(number), letter) for number, letter in enumerate(each)]), db)
+    assert list(remarks(run)) == [f"{seen}: those failures will make no test flaky."]
+
+
+def test_a_shard_that_runs_again_is_compared_with_its_first_try_and_the_others_count_once(db):
+    def merge_of(inputs, letter):
+        run = night(1, [result("again", letter), result("kept", "R"), result("red", "G")], inputs=inputs)
+        remember(run, db)
+        return [(test.history.results, test.history.change) for test in run.tests]
+
+    play(db, 0, {"again": "P", "kept": "P", "red": "P"})
+    first = merge_of(("one", "two"), "F")
+    second = merge_of(("one again", "two"), "P")
+    assert second == [("PFP", "fixed"), ("PR", "unchanged"), ("PF", "broken")]
+    assert (merge_of(("one", "two"), "F"), merge_of(("one again", "two"), "P")) == (first, second)
+    after = play(db, 2, {"again": "P", "kept": "P", "red": "P"})
+    assert [each.results for each in after.values()] == ["PFPP", "PRP", "PFP"]
+    assert after["again"].flaky == ("same_commit",)
 
 
 def test_many_old_failures_are_no_outage(db):

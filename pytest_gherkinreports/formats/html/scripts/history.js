@@ -9,7 +9,7 @@ const RESULTS = {
   P: { tone: "passed", word: "passed" },
   R: { tone: "flaky", word: "passed on a retry" },
   F: { tone: "failed", word: "failed" },
-  O: { tone: "failed", word: "failed in an outage" },
+  O: { tone: "failed", word: "failed in a mass failure" },
   S: { tone: "skipped", word: "neither passed nor failed" },
 };
 

@@ -89,7 +89,7 @@ function runsTable(runs) {
   const name = (run) => [
     runLink(run, runTime(run)),
     run.label && h("span.badge", run.label),
-    run.outage && h("span.badge.change-broken", "outage"),
+    run.outage && h("span.badge.change-broken", "mass failure"),
     " ",
     h("span.aside", runFacts(run)),
   ];
