@@ -58,6 +58,22 @@ async def wait(session):
 def nothing():
     pass
 """,
+    "bare.py": """
+import os, sys, threading, time, requests
+end, pace = time.monotonic() + float(sys.argv[1]), float(os.environ["PACE"])
+
+def user():
+    session, due = requests.Session(), time.monotonic()
+    session.trust_env = False
+    while time.monotonic() < end:
+        assert session.get(os.environ["SERVICE"] + "/books/7").status_code == 200
+        if pace:
+            due += 1 / pace
+            time.sleep(max(0, due - time.monotonic()))
+
+for _ in range(int(sys.argv[2])):
+    threading.Thread(target=user).start()
+""",
     "locustfile.py": """
 import os
 from locust import HttpUser, constant_throughput, task
@@ -145,20 +161,18 @@ def last_load():
 
 def cpu(options):
     """CPU per iteration: what a 6 s run takes beyond a 1 s run, for each further request."""
+
+    def command(name, seconds, users, rate):
+        if name == "ours":
+            return ours("sync", seconds, users, *([f"--gherkin-rate={rate}/s"] if rate else []))
+        bare = [sys.executable, "bare.py", str(seconds), str(users)]
+        return locust(options, seconds, users) if name == "Locust" else bare
+
     for users, rate in ((1, 0), (10, 0), (10, 300)):
-        paced = [f"--gherkin-rate={rate}/s"] if rate else []
-        costs = {"ours": [], "Locust": []}
+        costs = {"ours": [], "Locust": [], "bare threads": []}
         for _ in range(options.rounds):
             for name, each in costs.items():
-                short, long = (
-                    measure(
-                        ours("sync", seconds, users, *paced)
-                        if name == "ours"
-                        else locust(options, seconds, users),
-                        PACE=str(rate / users),
-                    )
-                    for seconds in (1, 6)
-                )
+                short, long = (measure(command(name, n, users, rate), PACE=str(rate / users)) for n in (1, 6))
                 each.append(1000 * (long.seconds - short.seconds) / (long.requests - short.requests))
         print(f"{users} at once,", f"{rate} a second:" if rate else "flat out:")
         for name, each in costs.items():
