@@ -29,6 +29,7 @@ class TableError(ValueError):
 class _Field(NamedTuple):
     annotation: Any
     is_required: bool
+    aliases: tuple[str, ...] = ()  # pydantic takes the value under the first.
 
 
 @overload
@@ -37,11 +38,17 @@ def records(datatable: Table) -> list[dict[str, str]]: ...
 def records(datatable: Table, record_type: Callable[..., Record]) -> list[Record]: ...
 def records(datatable: Table, record_type: Callable[..., Any] | None = None) -> list[Any]:
     """One dict for each row below the header, or one `record_type`, converted by its annotations."""
+    if not datatable or isinstance(datatable, str):
+        raise TypeError(f"records() takes a data table with a header row, not {datatable!r:.40}")
     header, *rows = datatable
     if repeated := next((name for name in header if header.count(name) > 1), None):
         raise _refusal(f"The table has two columns named {repeated!r}")
     if record_type is None:
         return [dict(zip(header, row, strict=True)) for row in rows]
+    if record_type is dict or typing.get_origin(record_type) in (list, dict):
+        raise TypeError(
+            f"records() takes the type of one row, or none for dicts, not {_name_of(record_type)}"
+        )
     fields = _fields(record_type)
     names = _field_names(header, fields, _name_of(record_type))
     made = []
@@ -49,18 +56,29 @@ def records(datatable: Table, record_type: Callable[..., Any] | None = None) -> 
         where = f"row {number} (| {' | '.join(row)} |)"
         values = {}
         for column, name, cell in zip(header, names, row, strict=True):
-            annotation, is_required = fields[name]
+            annotation, is_required, aliases = fields[name]
             if cell or is_required or annotation is str:
                 try:
-                    values[name] = _converted(cell, annotation, record_type)
+                    values[aliases[0] if aliases else name] = _converted(cell, annotation, record_type)
                 except (ValueError, TypeError, ArithmeticError) as error:
                     message = f"{cell!r} is no {_name_of(annotation)}: {error}"
                     raise _refusal(f"In {where}, column {column!r}: {message}") from None
-        try:
-            made.append(record_type(**values))
-        except ValueError as error:
-            raise _refusal(f"{_name_of(record_type)} refuses {where}: {error}") from error
+        made.append(_record(record_type, values, where))
     return made
+
+
+def _is_pydantic(record_type: object) -> bool:
+    return hasattr(record_type, "model_validate")
+
+
+def _record(record_type: Any, values: dict[str, object], where: str) -> object:
+    is_pydantic = _is_pydantic(record_type)
+    try:
+        # Calling a SQLModel table would convert and check nothing.
+        return record_type.model_validate(values) if is_pydantic else record_type(**values)
+    except ValueError as error:
+        cause = None if is_pydantic else error  # pydantic's has no frames, so it would only repeat the text.
+        raise _refusal(f"{_name_of(record_type)} refuses {where}: {error}") from cause
 
 
 @lru_cache(maxsize=128)
@@ -68,6 +86,12 @@ def _fields(record_type: Any) -> dict[str, _Field]:
     if typing.is_typeddict(record_type):
         hints = typing.get_type_hints(record_type)
         return {name: _Field(hint, name in record_type.__required_keys__) for name, hint in hints.items()}
+    if _is_pydantic(record_type):  # Its signature leaves out some aliases.
+        by_alias = record_type.model_config.get("validate_by_alias", True)
+        return {
+            name: _Field(each.annotation, each.is_required(), _aliases(each) if by_alias else ())
+            for name, each in record_type.model_fields.items()
+        }
     fields = {}
     for name, each in inspect.signature(record_type).parameters.items():
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
@@ -79,9 +103,21 @@ def _fields(record_type: Any) -> dict[str, _Field]:
     return fields
 
 
+def _aliases(pydantic_field: Any) -> tuple[str, ...]:
+    alias = pydantic_field.validation_alias or pydantic_field.alias
+    return tuple(each for each in getattr(alias, "choices", [alias]) if isinstance(each, str))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
 def _field_names(header: Sequence[str], fields: dict[str, _Field], type_name: str) -> list[str]:
-    """The column "Unit price" fills unit_price."""
-    names = [each if each in fields else re.sub(r"\W+", "_", each.lower()).strip("_") for each in header]
+    """The column "Unit price" fills unit_price or unitPrice."""
+    exact = {name: name for name in fields}
+    exact |= {alias: name for name, field in fields.items() for alias in field.aliases}
+    loose = {_letters(spelling): name for spelling, name in reversed(exact.items())}
+    names = [exact.get(each) or loose.get(_letters(each), each) for each in header]
     for column, name in zip(header, names, strict=True):
         if name not in fields:
             raise _refusal(f"{type_name} has no field for the column {column!r}; it has {', '.join(fields)}")
@@ -97,7 +133,7 @@ def _converted(cell: str, annotation: Any, record_type: object) -> object:
     choices = typing.get_args(annotation) if is_union else (annotation,)
     if types.NoneType in choices and not cell:
         return None
-    if hasattr(record_type, "model_validate"):  # pydantic converts for itself, and knows more types.
+    if _is_pydantic(record_type):  # It converts for itself, and knows more types.
         return cell
     *earlier, last = (each for each in choices if each is not types.NoneType)
     for choice in earlier:

@@ -101,6 +101,51 @@ def test_pydantic_converts_for_itself():
         records(table("url|stock\nhttps://a.example/|0"), model)
 
 
+def test_a_pydantic_field_is_filled_under_its_name_or_any_alias():
+    needs.package("pydantic")
+    from pydantic import AliasChoices, Field, create_model
+
+    model = create_model(
+        "Line",
+        price=(float, Field(1, alias="unit-price")),
+        copies=(int, Field(1, validation_alias=AliasChoices("count", "number"))),
+        first_name=(str, Field("", alias="firstName")),
+    )
+    for header in ("price|copies|First name", "unit-price|number|firstName", "Unit price|Count|first_name"):
+        (line,) = records(table(f"{header}\n2.5|3|Amy"), model)
+        assert (line.price, line.copies, line.first_name) == (2.5, 3, "Amy")
+
+
+def test_a_model_that_checks_nothing_when_called_is_converted_too():
+    needs.package("pydantic")
+    import pydantic
+
+    class AsSqlModelTable(pydantic.BaseModel):
+        stock: int
+
+        def __init__(self, **values):
+            vars(self).update(values)
+
+        __init__.__pydantic_base_init__ = True
+
+    assert records(table("stock\n5"), AsSqlModelTable)[0].stock == 5
+
+
+def test_a_column_finds_its_field_in_any_case():
+    def line(unitPrice: int, ISBN: str):
+        return unitPrice, ISBN
+
+    assert records(table("Unit price|isbn\n5|x"), line) == [(5, "x")]
+
+
+@pytest.mark.parametrize(
+    "arguments", [("a doc string",), (None,), ([],), ([["title"]], list[Book]), ([["title"]], dict)]
+)
+def test_a_wrong_argument_is_refused(arguments):
+    with pytest.raises(TypeError, match=r"records\(\) takes"):
+        records(*arguments)
+
+
 @pytest.mark.parametrize(
     ("text", "kind", "message"),
     [
