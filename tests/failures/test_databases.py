@@ -292,6 +292,83 @@ def test_postgresql_drivers(project, postgres, closed_port, silent_port):
     assert_classes(run_cases(project, source, "--gherkin-evidence", subprocess=True))
 
 
+def test_django(project, postgres, closed_port):
+    package("django")
+    server = {"ENGINE": "django.db.backends.postgresql", "HOST": "127.0.0.1", "PORT": postgres.port}
+    server |= {"NAME": "postgres", "USER": "tester", "PASSWORD": postgres.password}
+    sqlite = {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}
+    databases = {
+        "default": server,
+        "refused": server | {"PORT": closed_port},
+        "wrong_password": server | {"PASSWORD": "wrong"},
+        "sqlite": sqlite,
+        "no_file": sqlite | {"NAME": "no/such.db"},
+    }
+    source = f"""
+        import django, django.conf
+        from django.db import connections, models, transaction
+
+        django.conf.settings.configure(DATABASES={databases})
+        django.setup()
+
+        class Book(models.Model):
+            class Meta:
+                app_label = "shop"
+
+        def execute(sql, database="default"):
+            connections[database].cursor().execute(sql)
+
+        @pytest.fixture(autouse=True)
+        def closing():
+            yield
+            connections.close_all()
+
+        @case
+        def db_connection__refused():
+            Book.objects.using("refused").count()
+
+        @case
+        def db_connection__wrong_password():
+            Book.objects.using("wrong_password").count()
+
+        @case
+        def db_connection__no_file():
+            Book.objects.using("no_file").count()
+
+        @case
+        def db_connection__terminated_in_a_transaction():
+            with transaction.atomic():
+                execute("select pg_terminate_backend(pg_backend_pid()), pg_sleep(30)")
+
+        @case
+        def db_connection__closed():
+            execute("select 1")
+            connections["default"].connection.close()
+            execute("select 1")
+
+        @case
+        def db_statement__no_table():
+            Book.objects.count()
+
+        @case
+        def db_statement__no_table_in_sqlite():
+            Book.objects.using("sqlite").count()
+
+        @case
+        def db_statement__constraint():
+            execute("create temporary table t (a int not null); insert into t values (null)")
+
+        @case
+        def db_statement__cancelled():
+            execute("select pg_cancel_backend(pg_backend_pid()), pg_sleep(30)")
+
+        @case
+        def unclassified__no_driver_had_a_part():
+            transaction.set_rollback(True)
+    """
+    assert_classes(run_cases(project, source, "--gherkin-evidence", subprocess=True))
+
+
 def test_redis(project, redis_port, closed_port, silent_port):
     source = f"""
         import redis, redis.asyncio
