@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import glob
 import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from .definitions import StepDefinition
@@ -64,6 +66,13 @@ class Wordings:
         shared = Counter(known for each in telling for known in each)
         likely = [known for known, _ in shared.most_common(_FEW)]
         return sorted(likely, key=lambda known: len(words.keys() ^ known.split()))[:_COMPARED]
+
+
+def differs_only_in_values(definition: StepDefinition, text: str) -> bool:
+    """As where a {string} has no quotes. In a short step that leaves the wordings too unlike."""
+    if definition.record.is_regex or not definition.words:
+        return False
+    return fnmatchcase(text, _PARAMETER.sub("?*", glob.escape(definition.record.pattern)))
 
 
 def _wording_of(definition: StepDefinition) -> str:

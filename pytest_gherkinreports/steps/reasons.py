@@ -12,7 +12,7 @@ from pytest_bdd import parsers
 
 from .definitions import StepDefinition
 from .expressions import Expression
-from .nearest import Wordings, wording
+from .nearest import Wordings, differs_only_in_values, wording
 from .readings import Syntax, required_words, syntax_that_matches
 from .scopes import GlueSet, Scope, guarded
 from .unseen import Unseen
@@ -93,10 +93,15 @@ class Reasons:
             if glue not in self._wordings:
                 self._wordings[glue] = Wordings(entry.definition for entry in glue.entries)
             found.append(self._wordings[glue].nearest(wanted))
+        words = words_of(text)
         if best := max(filter(None, found), key=lambda each: each.likeness, default=None):
-            of_its_kind = [each for each in best.definitions if kind is None or each.kind in (kind, None)]
-            words = words_of(text)
-            definition = max(of_its_kind or best.definitions, key=lambda each: len(each.words & words))
+            near = best.definitions
+        else:
+            candidates = (entry.definition for glue in scope.sets() for entry in glue.candidates(words))
+            near = [each for each in candidates if differs_only_in_values(each, text)]
+        if near:
+            of_its_kind = [each for each in near if kind is None or each.kind in (kind, None)]
+            definition = max(of_its_kind or near, key=lambda each: len(each.words & words))
             other = "" if of_its_kind else f", for {definition.kind} steps,"
             record = definition.record
             yield f"The nearest definition{other} is {record.location}: {record.pattern}"

@@ -22,6 +22,7 @@ DEFINITIONS = r"""
     @given("it rains")
     @given("the basket is empty")
     @given("ready")
+    @given("I add {int} {string}")
     @given("the s3 bucket answers 200")
     @given("the s3 bucket answers 404")
     @when("the s3 bucket answers 404")
@@ -46,6 +47,8 @@ REASONS = {
     "Given the baskit is empty": "The nearest definition is conftest.py:6: the basket is empty",
     "Given The basket is empty.": "The nearest definition is conftest.py:6: the basket is empty",
     "Given the s3 buckit answers 404": "The nearest definition is conftest.py:6: the s3 bucket answers 404",
+    "Given I add 2 cucumbers": "The nearest definition is conftest.py:6: I add {int} {string}",
+    "Given I add two “cucumbers”": "The nearest definition is conftest.py:6: I add {int} {string}",
     "Given raedy": "The nearest definition is conftest.py:6: ready",
     "Given I order 1 copy of 'Emma'": "The nearest definition, for when steps, is *: I order {int} copies*",
     "Given the shelf holds 2.5 books": "The nearest definition is *: ^the shelf holds*",
