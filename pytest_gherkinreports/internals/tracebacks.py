@@ -114,7 +114,7 @@ def lead_with(
 ) -> None:
     """Starts a failure's traceback with lines of feature files: (path, line, what it is in, text).
 
-    `notes` are the exception's, which pytest leaves out for a missing fixture.
+    `notes` are the exception's, which pytest leaves out for a missing fixture and under pytrace=False.
     """
     entries = [
         ReprEntry(
@@ -140,6 +140,8 @@ def lead_with(
     elif isinstance(failure, ExceptionRepr):
         traceback = failure.reprtraceback
         traceback.reprentries = [*entries, *traceback.reprentries]
+        if notes and traceback.style == "value":
+            traceback.reprentries.append(ReprEntry(list(notes), None, None, None, "value"))
         if "--full-trace" in (traceback.extraline or ""):  # "All traceback entries are hidden"
             traceback.extraline = None
         if failure.reprcrash and failure.reprcrash.path.startswith(_MACHINERY):

@@ -1,4 +1,4 @@
-"""Advice for a parameter that names no fixture which its scenario can see."""
+"""Advice for a fixture that a scenario cannot see, or that pytest refuses to set up."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from ..model.paths import relative
+from .failures.classes import is_fixture_left_broken
 
 _ADVICE = {
     ("scenario", "feature", "step", "tags", "example", "row"): (
@@ -22,9 +23,25 @@ _ADVICE = {
         "Steps share what they make through fixtures: define one of this name, or use target_fixture."
     ),
 }
+_UNHANDLED_ASYNC = (
+    "With anyio, tag the scenario @anyio, and make the step `async def`. "
+    "With pytest-asyncio, define the fixture with @pytest_asyncio.fixture."
+)
+_LEFT_BROKEN = (
+    "pytest could not begin to set up a fixture in an earlier test, and cannot now: mend that test."
+)
 
 
-def advise(error: pytest.FixtureLookupError) -> None:
+def advise(error: BaseException) -> None:
+    if isinstance(error, pytest.FixtureLookupError):
+        _advise_on_name(error)
+    elif isinstance(error, pytest.fail.Exception) and " requested an async fixture " in str(error):
+        error.add_note(_UNHANDLED_ASYNC)
+    elif is_fixture_left_broken(error):
+        error.add_note(_LEFT_BROKEN)
+
+
+def _advise_on_name(error: pytest.FixtureLookupError) -> None:
     if error.msg is not None or error.argname is None:
         return
     root = error.request.config.rootpath
@@ -33,6 +50,8 @@ def advise(error: pytest.FixtureLookupError) -> None:
         error.add_note(f"{file} defines it, but serves only what is under {folder}/.")
     elif advice := next((text for names, text in _ADVICE.items() if error.argname in names), None):
         error.add_note(advice)
+    else:
+        error.add_note(f'An earlier step can provide it, with target_fixture="{error.argname}".')
 
 
 def _conftest_out_of_sight(name: str, request: pytest.FixtureRequest) -> Path | None:

@@ -93,7 +93,7 @@ class TestRecording(Recording):
             call.duration = max(0, call.duration - (self.uncounted - self._uncounted_before_phase) / 1e9)
 
     def blame(self, step: Step, exception: BaseException, default_class: str = "") -> None:
-        if self.plan and isinstance(exception, pytest.FixtureLookupError) and not self.knows(exception):
+        if self.plan and not self.knows(exception):
             advise(exception)
         super().blame(step, exception, default_class)
 

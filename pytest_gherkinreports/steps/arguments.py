@@ -10,6 +10,7 @@ from ..internals.bdd import Step as BddStep
 from ..internals.mocks import is_patched_too_late
 from ..model.gherkin import GherkinStep
 from ..recording.failures.classes import mark_as_input
+from .definitions import StepDefinition
 from .scopes import Found
 
 
@@ -43,8 +44,18 @@ def step_arguments(
     except pytest.FixtureLookupError as error:
         if is_patched_too_late(function.target):
             error.add_note("@mock.patch has no effect above the step's decorator: put it below.")
+        elif error.argname == name:
+            error.add_note(_why_a_fixture(found.definition, name))
         raise
     return positional, named
+
+
+def _why_a_fixture(definition: StepDefinition, name: str) -> str:
+    """The trace has no frame of the step function, which was never called."""
+    note = f"{definition.record.location} takes {name} as a fixture"
+    if definition.positional and definition.filled:
+        note += f", since its pattern's arguments go to the first parameters: {', '.join(definition.filled)}"
+    return f"{note}."
 
 
 def _from_text(found: Found, text: str) -> tuple[list[object], dict[str, object]]:

@@ -187,7 +187,7 @@ def test_classes(project, how):
         project.bind()
     errors = run_cases(project, CASES, "-p", "foreign", *["-n2"] * (how == "xdist"), feature=FEATURE)
     assert_classes(errors)
-    assert errors["input__missing_fixture"].message == "fixture 'basket' not found"
+    assert errors["input__missing_fixture"].message.splitlines()[0] == "fixture 'basket' not found"
     assert project.result.ret == 1
 
 

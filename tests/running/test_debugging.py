@@ -48,6 +48,43 @@ def test_a_missing_fixture_names_what_was_meant(project, bound):
     )
 
 
+def test_a_missing_fixture_leads_to_the_step_that_takes_it(project, bound):
+    steps = """
+        import pytest_gherkinreports as ours
+
+        @ours.given("{int} copies")
+        def fixture_first(tmp_path, copies): ...
+
+        @given("an answer")
+        def no_target(response): ...
+    """
+    write(project, bound, steps, "Scenario: A\nGiven 2 copies\nScenario: B\nGiven an answer")
+    project.run().stdout.fnmatch_lines(
+        [
+            "E*conftest.py:* takes copies as a fixture, since * go to the first parameters: tmp_path.",
+            "E*conftest.py:* takes response as a fixture.",
+            'E*target_fixture="response".',
+        ]
+    )
+
+
+def test_an_async_fixture_that_no_plugin_handles(project, bound):
+    steps = """
+        @pytest.fixture
+        async def client(): ...
+
+        @given("a client")
+        async def a_client(client): ...
+    """
+    write(project, bound, steps, "Scenario: A\nGiven a client\nScenario: B\nGiven a client")
+    reports = run_with_reports(project)
+    assert "tag the scenario @anyio" in reports.steps("A")[0].error.message
+    reports.result.stdout.fnmatch_lines(["*tag the scenario @anyio*"])
+    later = reports.steps("B")[0].error  # What pytest raises here depends on its version.
+    assert later.failure_class in ("reset", "input")
+    assert re.search("in an earlier test|tag the scenario", later.message)
+
+
 def test_mock_patch_works_as_on_a_test(project, bound):
     steps = """
         import os

@@ -72,6 +72,17 @@ def mark_as_input(exception: E) -> E:
     return exception
 
 
+def is_fixture_left_broken(exception: BaseException) -> bool:
+    """pytest 9.2 keeps a finalizer of a fixture whose setup raised before its function ran, as it does for an
+    unhandled async one. Each later test that takes the fixture then fails a bare `assert` of pytest's own.
+    """
+    if type(exception) is not AssertionError or exception.args:
+        return False
+    return [(call.module, call.function) for call in calls_of(exception)[-1:]] == [
+        ("_pytest.fixtures", "execute")
+    ]
+
+
 def family_of(exception: BaseException) -> list[BaseException]:
     """The exception, the members of a group, and their causes: those that say most come first."""
     family: dict[int, BaseException] = {}
@@ -105,6 +116,8 @@ def _by_kind(exception: BaseException, calls: Sequence[Call]) -> str | None:
         return "input"
     if isinstance(exception, AssertionError) and calls and calls[-1].owner == "ours":
         return "panic"
+    if is_fixture_left_broken(exception):
+        return "reset"
     if isinstance(exception, pytest.fail.Exception):
         return _of_pytest_fail(calls)
     names = [f"{str(each.__module__).partition('.')[0]}.{each.__name__}" for each in type(exception).__mro__]
