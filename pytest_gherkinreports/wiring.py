@@ -88,7 +88,7 @@ class Wiring:
             if getattr(self.config.option, "splits", None):
                 from .recording.parts import Parts
 
-                self._register(Parts(self.config, self.recorder.send))
+                self._register(Parts(self.config, self.recorder.note_split))
             self._register(Metadata(self.recorder.send))
             if self.config.pluginmanager.has_plugin("junitxml"):
                 self._register(SuiteProperties(self.recorder.send))

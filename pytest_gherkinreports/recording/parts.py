@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import pytest
 
-from ..model.run import Part
+
+class Split(NamedTuple):
+    number: int
+    of: int
+    own: tuple[pytest.Item, ...]
+    others: tuple[pytest.Item, ...]
 
 
 class Parts:
-    def __init__(self, config: pytest.Config, send: Callable[[Part], object]) -> None:
+    def __init__(self, config: pytest.Config, note: Callable[[Split], object]) -> None:
         self._option = config.option
-        self._send = send
+        self._note = note
         self._items: list[pytest.Item] = []
 
     @pytest.hookimpl(tryfirst=True)
@@ -25,5 +31,4 @@ class Parts:
         # left only its part in the list.
         callers = (frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(None))
         if "pytest_split" in callers:
-            own, others = (tuple(item.nodeid for item in each) for each in (self._items, items))
-            self._send(Part(self._option.group, self._option.splits, own, others))
+            self._note(Split(self._option.group, self._option.splits, tuple(self._items), tuple(items)))

@@ -14,7 +14,7 @@ from ..internals.fixtures import hand_over_request
 from ..model.gherkin import Feature
 from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
-from ..model.run import PassedOver, RunHook
+from ..model.run import Part, PassedOver, RunHook
 from ..options import Options
 from ..parsing.positions import selector_of, unique_id
 from .attempt import Tools
@@ -24,8 +24,9 @@ from .current import enter, leave, open_recordings
 from .failures.errors import ErrorDescriber
 from .feature_lines import show_feature_lines
 from .masking.masker import Masker
+from .parts import Split
 from .phases import PLANNED, TestRecording
-from .salvage import Unmaskable, anonymous, masked, without_evidence
+from .salvage import WITHHELD, Unmaskable, anonymous, masked, without_evidence
 from .time_limits import ThreadTimers, time_limit_put_off
 from .transport import Collected, Nowhere, Outlet, Record, Remark, Started
 
@@ -49,6 +50,7 @@ class Recorder:
         self._order: dict[pytest.Item, int] = {}
         self._passed_over: tuple[PassedOver, ...] = ()
         self._deselected = 0
+        self._split: Split | None = None
         self._began = Counter[pytest.Item]()  # attempts
         self._features: dict[str, bool] = {}  # by uri: whether it could be sent
         self._item: pytest.Item | None = None
@@ -74,7 +76,13 @@ class Recorder:
         self._refresh_secrets()
         if self.tools.has_reports:
             self._learn_inputs()
+        if split := self._split:
+            own, others = (tuple(map(self._masked_id, items)) for items in (split.own, split.others))
+            self.send(Part(split.number, split.of, own, others))
         self._send_selection()
+
+    def note_split(self, split: Split) -> None:
+        self._split = split
 
     def pytest_deselected(self, items: list[pytest.Item]) -> None:
         self._deselected += len(items)
@@ -192,9 +200,9 @@ class Recorder:
         return False
 
     def _learn_inputs(self) -> None:
-        """Before any test, so that what is masked depends neither on their order nor on the worker."""
+        """Before any test, so that what is masked depends neither on their order nor on worker or shard."""
         masker, features = self._masker, {}
-        for item in self._items:
+        for item in (*self._items, *(self._split.others if self._split else ())):
             if plan := item.stash.get(PLANNED, None):
                 features[plan.feature.uri] = plan.feature
                 with suppress(Exception):  # A definition that cannot match fails the step that uses it.
@@ -210,10 +218,13 @@ class Recorder:
         plan = item.stash.get(PLANNED, None)
         return plan.feature.uri if plan else relative(item.path, self._config.rootpath)
 
-    def _needs_masking(self, item: pytest.Item) -> bool:
+    def _masked_id(self, item: pytest.Item) -> str:
         with suppress(Exception):
-            return self._masker.text(item.nodeid, self._path_of(item)) != item.nodeid
-        return True
+            return self._masker.text(item.nodeid, self._path_of(item))
+        return WITHHELD
+
+    def _needs_masking(self, item: pytest.Item) -> bool:
+        return self._masked_id(item) != item.nodeid
 
     def _send_selection(self) -> None:
         wanted = self._config.getoption("gherkin_rerun") or self._config.getini("gherkin_rerun")

@@ -64,6 +64,32 @@ def test_one_shard_alone_is_red_unless_it_is_meant(shard, project, capsys):
     assert merged(two, shard(2, name="again"), "--reruns", "--partial").green
 
 
+@pytest.mark.parametrize("is_bound", [False, True])
+def test_no_shard_tells_the_secrets_in_the_ids_of_its_own_tests_or_of_others(shard, project, is_bound):
+    project.feature("""
+        Feature: F
+          Scenario Outline: Sign in
+            Given ok
+            Examples:
+              | password    |
+              | swordfish-1 |
+    """)
+    project.write(
+        "test_tokens.py",
+        """
+        import pytest
+
+        @pytest.mark.parametrize("token", ["swordfish-2", "swordfish-3"])
+        def test_token(token): pass
+        """,
+    )
+    if is_bound:
+        project.bind()
+    streams = [shard(number) for number in (1, 2, 3)]
+    assert not [name for name in streams if "swordfish" in project.read(name)]
+    assert merged(*streams).green
+
+
 def test_a_test_that_falls_between_the_parts_is_named(shard, project):
     one, three = shard(1), shard(3)
     times = {f"features/a.feature::S{number}": 1 for number in range(1, 7)} | {"features/a.feature::S4": 3}
