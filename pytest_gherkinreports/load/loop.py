@@ -10,22 +10,20 @@ from __future__ import annotations
 import asyncio
 import inspect
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextvars import Context, copy_context
 from types import MethodType
-from typing import Any, TypeVar
+from typing import Any
 
 from greenlet import getcurrent, greenlet
 
 from ..recording.current import await_result
-from ..recording.event_loop import EventLoop
-from ..recording.failures.classes import mark_as_input
+from ..recording.event_loop import EventLoop, Work
 
 __tracebackhide__ = True
 
-Result = TypeVar("Result")
-_Job = tuple[Awaitable[Any], Context, Future[tuple[Context, Any, BaseException | None]]]
+_Job = tuple[Work, Context, Future[tuple[Context, Any, BaseException | None]]]
 _CLOSING_SECONDS = 1
 _DONE = object()
 
@@ -59,44 +57,17 @@ class SharedLoop:
             runner.run(self._closing.wait())
 
 
-class _Bridge(EventLoop):
-    def __init__(self) -> None:
-        super().__init__(None)
-        self._in_use = False
-        self._side_work: list[asyncio.Future[None]] = []
-
-    def start(self, awaitable: Awaitable[None]) -> Awaitable[None]:
-        self._side_work.append(asyncio.ensure_future(awaitable))
-        return self._side_work[-1]
-
-    def run(self, awaitable: Awaitable[Result]) -> Result:
-        if self._in_use:
-            if inspect.iscoroutine(awaitable):
-                awaitable.close()
-            error = RuntimeError(
-                "An async step cannot call() async steps. Make the calling step a plain def."
-            )
-            mark_as_input(error)
-            raise error
-        self._in_use = True
-        try:
-            result: Result = self._wait_for(awaitable)
-            return result
-        finally:
-            self._in_use = False
-
-    def close(self) -> None:
-        pass
-
-    def _wait_for(self, awaitable: Awaitable[Any]) -> Any:
-        raise NotImplementedError
-
-
-class FromTask(_Bridge):
+class FromTask(EventLoop):
     """For code that as_task() runs."""
 
-    def _wait_for(self, awaitable: Awaitable[Any]) -> Any:
-        return getcurrent().parent.switch(awaitable)
+    def __init__(self) -> None:
+        super().__init__(None)
+
+    def close(self) -> None:
+        """The task is its user's, and goes on."""
+
+    def _wait_for(self, work: Work) -> Any:
+        return getcurrent().parent.switch(work())
 
 
 async def as_task(function: Callable[[], None]) -> None:
@@ -112,11 +83,11 @@ async def as_task(function: Callable[[], None]) -> None:
             awaitable = child.switch(result)
 
 
-class FromThread(_Bridge):
+class FromThread(EventLoop):
     """All that it is given runs in one task, as a task group or timeout around a `yield` requires."""
 
     def __init__(self, loop: SharedLoop) -> None:
-        super().__init__()
+        super().__init__(None)
         self._loop = loop
         self._jobs: asyncio.Queue[_Job | None] | None = None
         self._task: Future[None] = Future()
@@ -126,12 +97,12 @@ class FromThread(_Bridge):
             self._jobs = None
             self._loop.get().call_soon_threadsafe(jobs.put_nowait, None)
 
-    def _wait_for(self, awaitable: Awaitable[Any]) -> Any:
+    def _wait_for(self, work: Work) -> Any:
         # A fixture's timeout or task group may have cancelled the task since its last job.
         if self._jobs is None or self._task.done():
             self._jobs = asyncio.Queue()
             self._task = self._loop.spawn(self._serve(self._jobs))
-        job: _Job = (awaitable, copy_context(), Future())
+        job: _Job = (work, copy_context(), Future())
         self._loop.get().call_soon_threadsafe(self._jobs.put_nowait, job)
         try:
             context, result, error = job[2].result()
@@ -146,16 +117,13 @@ class FromThread(_Bridge):
 
     async def _serve(self, jobs: asyncio.Queue[_Job | None]) -> None:
         while job := await jobs.get():
-            awaitable, context, outcome = job
+            work, context, outcome = job
             _adopt(context)
             result = error = None
             try:
-                result = await awaitable
+                result = await work()
             except BaseException as raised:
                 error = raised
-            if side_work := self._side_work:
-                self._side_work = []
-                await asyncio.wait(side_work)
             outcome.set_result((copy_context(), result, error))
 
 

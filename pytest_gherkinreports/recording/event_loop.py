@@ -56,13 +56,17 @@ class EventLoop:
 
         self._busy = True
         try:
-            with no_running_loop():
-                if self._run is None:
-                    self._run = self._choose_runner()
-                outcome: Result = self._run(result)
-                return outcome
+            outcome: Result = self._wait_for(result)
+            return outcome
         finally:
             self._busy = False
+
+    def _wait_for(self, work: Work) -> Any:
+        __tracebackhide__ = True
+        with no_running_loop():
+            if self._run is None:
+                self._run = self._choose_runner()
+            return self._run(work)
 
     def _choose_runner(self) -> Run:
         """anyio's or pytest-asyncio's, so that their fixtures can be used, or else one of our own."""
