@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from .expressions import escaped, registry
+from .expressions import custom_types, escaped, registry, types_of_this_run
 
 NUMBER = "int or float"
 ANY = "any type"
@@ -68,7 +68,9 @@ class Drafter:
     """Knows the parameter types that are defined when it is made."""
 
     def __init__(self) -> None:
-        types = sorted(registry().parameter_types, key=lambda each: not each.prefer_for_regexp_match)
+        outdated = custom_types.keys() - types_of_this_run()  # An earlier run in this process left them.
+        current = (each for each in registry().parameter_types if each.name not in outdated)
+        types = sorted(current, key=lambda each: not each.prefer_for_regexp_match)
         self._regexes = {each.name: f"(?:{'|'.join(each.regexps)})" for each in types}
         self._compiled = {name: re.compile(regex) for name, regex in self._regexes.items()}
         self._offered = [each.name for each in types if each.use_for_snippets]
