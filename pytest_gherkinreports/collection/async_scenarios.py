@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Generator, Iterable
+from contextlib import ExitStack
 from typing import Any
 
 import pytest
 
-from ..internals.fixtures import ASYNCIO_LOOP_FACTORY, is_auto_mode
-from ..steps.functions import UserFunction
+from ..internals.fixtures import ASYNCIO_LOOP_FACTORY, is_asyncio_runner, is_auto_mode
+from ..internals.loops import no_running_loop
+from ..recording.current import current_recording
+from ..recording.phases import TestRecording
 from ..steps.plan import Plan, kinds_of
 from ..steps.scopes import guarded
 from ..steps.words import words_of
@@ -25,6 +28,7 @@ class AsyncScenarios:
         self._has_anyio = hasattr(config.option, "anyio_mode") and not is_auto_mode(config, "asyncio")
         self._anyio_takes_all = is_auto_mode(config, "anyio")
         self._loop_factories = _LoopFactories()
+        self._async_fixtures: _AsyncFixtures | None = None
 
     def prepare(
         self, function: Callable[..., object], parent: pytest.Collector, plans: Iterable[Plan]
@@ -32,6 +36,9 @@ class AsyncScenarios:
         """Before pytest parametrizes the function, which runs these plans. They are seldom looked at."""
         if not (self._has_anyio or self._has_asyncio):
             return
+        if self._async_fixtures is None:
+            self._async_fixtures = _AsyncFixtures()
+            self._plugins.register(self._async_fixtures)
         marks = {mark.name for mark in (*getattr(function, "pytestmark", ()), *parent.iter_markers())}
         for_anyio = "anyio" in marks or (self._anyio_takes_all and "asyncio" not in marks)
         by_anyio = self._has_anyio and for_anyio
@@ -48,6 +55,28 @@ class AsyncScenarios:
                 self._plugins.register(self._loop_factories)
         if "asyncio" in marks:
             pytest.mark.filterwarnings(_NOT_ASYNC)(function)
+
+
+class _AsyncFixtures:
+    """Lets a scenario's async fixtures run, as its steps do, while Playwright's sync API is in use."""
+
+    # First, since anyio and pytest-asyncio put a plain function in place of the fixture's.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        __tracebackhide__ = True
+        runs_a_loop = _is_async_function(fixturedef.func) or is_asyncio_runner(fixturedef)
+        if not (runs_a_loop and isinstance(test := current_recording(), TestRecording) and test.plan):
+            return (yield)
+        # Finalizers run last to first, so these two enclose the fixture's own.
+        teardown = ExitStack()
+        request.addfinalizer(teardown.close)
+        try:
+            with no_running_loop():
+                return (yield)
+        finally:
+            request.addfinalizer(lambda: teardown.enter_context(no_running_loop()))
 
 
 class _LoopFactories:
@@ -74,17 +103,17 @@ async def _async_stand_in() -> None:
     pass
 
 
-def _is_async_function(function: UserFunction) -> bool:
-    layers = (function.target, inspect.unwrap(function.target))
+def _is_async_function(function: Callable[..., object]) -> bool:
+    layers = (function, inspect.unwrap(function))
     return any(inspect.iscoroutinefunction(each) or inspect.isasyncgenfunction(each) for each in layers)
 
 
 def _is_async(plan: Plan) -> bool:
-    if any(_is_async_function(hook.function) for hook in plan.hooks):
+    if any(_is_async_function(hook.function.target) for hook in plan.hooks):
         return True
     steps = plan.pickle.steps
     return any(
-        _is_async_function(definition.function)
+        _is_async_function(definition.function.target)
         and (None in kinds or definition.kind in (*kinds, None))
         and guarded(definition.fixtures_for, step.text) is not None
         for step, kinds in zip(steps, kinds_of(steps), strict=True)

@@ -116,3 +116,8 @@ def asyncio_runner(request: pytest.FixtureRequest) -> Any:
     return request.getfixturevalue(
         f"_{scope or request.config.getini('asyncio_default_test_loop_scope')}_scoped_runner"
     )
+
+
+def is_asyncio_runner(definition: pytest.FixtureDef[Any]) -> bool:
+    """Whether it is such a runner's fixture, whose teardown runs the loop once more."""
+    return definition.argname.endswith("_scoped_runner")

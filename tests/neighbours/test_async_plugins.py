@@ -146,3 +146,55 @@ def test_pytest_asyncio_in_auto_mode_takes_a_scenario_tagged_anyio(project):
     project.steps(LOOP_STEPS)
     project.feature("Feature: F\n @anyio\n Scenario: S\n  * a query")
     assert run(project, False, "-p", "asyncio", "-p", "anyio")["S"].verdict == "passed"
+
+
+@both_ways
+@pytest.mark.parametrize(("plugin", "fixture"), [("anyio", "pytest"), ("asyncio", "pytest_asyncio")])
+def test_async_fixtures_work_while_playwrights_sync_api_is_in_use(project, bound, plugin, fixture):
+    for name in ("playwright", "anyio", "pytest_asyncio"):
+        package(name)
+    project.ini(asyncio_default_fixture_loop_scope="function", filterwarnings="error")
+    project.steps(f"""
+        import asyncio, {fixture}
+        from playwright.sync_api import sync_playwright
+
+        @pytest.fixture
+        def anyio_backend():
+            return "asyncio"
+
+        @pytest.fixture(scope="session")
+        def driver():
+            with sync_playwright() as playwright:
+                yield playwright
+
+        @{fixture}.fixture
+        async def loop():
+            yield asyncio.get_running_loop()
+            await asyncio.sleep(0)
+
+        @step("I drive")
+        def drive(driver):
+            driver.request.new_context().dispose()
+
+        @step("I wait")
+        async def wait(loop):
+            assert loop is asyncio.get_running_loop()
+    """)
+    project.feature("""
+        @anyio
+        Feature: F
+          Scenario: Playwright starts within
+            * I wait
+            * I drive
+          Scenario: It has started
+            * I drive
+            * I wait
+            * I drive
+          Scenario: It still works
+            * I drive
+    """)
+    if bound:
+        project.bind()
+    project.run("-p", "asyncio", *["-p", "anyio"] * (plugin == "anyio"), subprocess=True).assert_outcomes(
+        passed=3
+    )
