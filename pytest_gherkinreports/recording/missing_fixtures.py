@@ -32,16 +32,16 @@ _LEFT_BROKEN = (
 )
 
 
-def advise(error: BaseException) -> None:
+def advise(error: BaseException, in_step: bool) -> None:
     if isinstance(error, pytest.FixtureLookupError):
-        _advise_on_name(error)
+        _advise_on_name(error, in_step)
     elif isinstance(error, pytest.fail.Exception) and " requested an async fixture " in str(error):
         error.add_note(_UNHANDLED_ASYNC)
     elif is_fixture_left_broken(error):
         error.add_note(_LEFT_BROKEN)
 
 
-def _advise_on_name(error: pytest.FixtureLookupError) -> None:
+def _advise_on_name(error: pytest.FixtureLookupError, in_step: bool) -> None:
     if error.msg is not None or error.argname is None:
         return
     root = error.request.config.rootpath
@@ -50,7 +50,7 @@ def _advise_on_name(error: pytest.FixtureLookupError) -> None:
         error.add_note(f"{file} defines it, but serves only what is under {folder}/.")
     elif advice := next((text for names, text in _ADVICE.items() if error.argname in names), None):
         error.add_note(advice)
-    else:
+    elif in_step:
         error.add_note(f'An earlier step can provide it, with target_fixture="{error.argname}".')
 
 

@@ -59,6 +59,7 @@ class TestRecording(Recording):
         self.scenario_steps: list[Step] = []  # with its hooks
         self.scenario_began = False
         self._subtest_exception: BaseException | None = None
+        self._first_subtest_failure: BaseException | None = None
         self._with_failed_subtests: list[Step] = []
         self.plan = item.stash.get(PLANNED, None)
         if self.plan:
@@ -94,7 +95,7 @@ class TestRecording(Recording):
 
     def blame(self, step: Step, exception: BaseException, default_class: str = "") -> None:
         if self.plan and not self.knows(exception):
-            advise(exception)
+            advise(exception, in_step=step.gherkin is not None)
         super().blame(step, exception, default_class)
 
     def status_so_far(self) -> Literal["passed", "failed", "skipped", "xfailed"]:
@@ -106,7 +107,8 @@ class TestRecording(Recording):
         return "xfailed" if "xfailed" in statuses else "skipped" if "skipped" in statuses else "passed"
 
     def first_failure(self) -> BaseException | None:
-        return next((raised for step, raised in self._raised_by_outermost() if step.failing), None)
+        failures = (raised for step, raised in self._raised_by_outermost() if step.failing)
+        return next(failures, self._first_subtest_failure)
 
     def _raised_by_outermost(self) -> list[tuple[Step, BaseException]]:
         outermost = set(map(id, (*self.phases.values(), *self.scenario_steps)))
@@ -148,6 +150,8 @@ class TestRecording(Recording):
         if report.failed:
             # Always kept, and on the outermost step, which it fails.
             self.open_step.children += (step,)
+            if not self._with_failed_subtests:
+                self._first_subtest_failure = exception
             self._with_failed_subtests.append(self.open_step)
         else:
             adopt(self, step)

@@ -156,3 +156,23 @@ def test_iterations_that_run_at_once_each_see_their_own(project, bound):
     result = project.run("--gherkin-load=1s", "--gherkin-users=2", subprocess=True)
     assert result.ret == 0
     assert "at once: ['amy', 'bob']" in result.outlines
+
+
+def test_a_failed_subtest_is_its_error(project):
+    project.steps(
+        """
+        from pytest_gherkinreports import after_scenario
+
+        @step("two checks")
+        def checks(subtests):
+            for name in ("first", "second"):
+                with subtests.test(name):
+                    raise KeyError(name)
+
+        @after_scenario
+        def tell(gherkin_scenario):
+            print("The hook sees:", gherkin_scenario.status, gherkin_scenario.error)
+        """
+    )
+    project.feature("Feature: F\nScenario: S\nGiven two checks")
+    project.run().stdout.fnmatch_lines(["The hook sees: failed 'first'"])
