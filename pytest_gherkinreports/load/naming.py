@@ -23,6 +23,10 @@ _ID = re.compile(
       | [a-z]+_(?=.*\d)[^\W_]{6,}                       # cus_Nffr5eKe""",
     re.VERBOSE | re.IGNORECASE,
 )
+_TOKEN = re.compile(r"(?=.*[a-z])(?=.*[A-Z])[\w=+%-]{12,}")
+_PIECE = re.compile(r"[vV]\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+# It has a vowel, and no four consonants in a row.
+_WORD = re.compile(r"(?i:(?=.*[aeiouy])(?!.*[^aeiouy]{4}))[A-Za-z][a-z]+|[vV]\d|API|ID|URL")
 
 
 @contextmanager
@@ -52,6 +56,13 @@ def _folded(method: str, url: str) -> str:
 
 def _segment(text: str) -> str:
     found = _EXTENSION.fullmatch(text)
-    if not (found and _ID.fullmatch(found[1])):
+    if not (found and (_ID.fullmatch(found[1]) or _is_token(found[1]))):
         return text
     return "{id}" if "@" in text or "%40" in text else "{id}" + found[2]
+
+
+def _is_token(text: str) -> bool:
+    """Random letters, which may be a secret. Unlike getUserById, they do not split into words."""
+    pieces = _PIECE.findall(text) if _TOKEN.fullmatch(text) else []
+    odd = sum(not _WORD.fullmatch(piece) for piece in pieces)
+    return odd >= 3 or (odd == 2 and len(pieces) < 6)

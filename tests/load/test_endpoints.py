@@ -1,3 +1,6 @@
+import base64
+import random
+
 import pytest
 
 from pytest_gherkinreports.load.naming import endpoint_name
@@ -16,6 +19,10 @@ from tests.support.needs import package
         ("/orders/01ARZ3NDEKTSV4RRFFQ69G5FAV", "/orders/{id}"),
         ("/commits/deadbe1", "/commits/{id}"),
         ("/customers/cus_Nffr5eKe", "/customers/{id}"),
+        ("/reset/kQ-xTbw_RmZp4eLvHsYdJg", "/reset/{id}"),
+        ("/invites/NffrWeKeQzXbLpTd.json", "/invites/{id}.json"),
+        ("/rpc/getUsersByOrgID/exportToPDFFile/api-v2-userProfile", None),
+        ("/shop.v1.OrderService/ListOrdersByCustomer", None),
         ("/users/ann%40example.com", "/users/{id}"),
         ("/cart;jsessionid=A1B2", "/cart"),
         ("/api/v2/oauth2/token", None),
@@ -25,6 +32,13 @@ from tests.support.needs import package
 )
 def test_ids_in_a_path_are_folded(path, name):
     assert endpoint_name("get", f"https://ann:pw@shop.example:8443{path}") == f"GET {name or path}"
+
+
+def test_hardly_any_random_token_passes_for_words():
+    noise = random.Random(1)
+    tokens = [base64.urlsafe_b64encode(noise.randbytes(16)).decode().rstrip("=") for _ in range(1000)]
+
+    assert sum(endpoint_name("get", f"/reset/{token}") != "GET /reset/{id}" for token in tokens) <= 1
 
 
 def test_each_client_is_timed_without_glue_code(loaded, service):
