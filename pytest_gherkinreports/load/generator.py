@@ -21,7 +21,7 @@ from ..model.load import SECOND, Fault, Measured, Setup
 from ..options import only_lists
 from ..recording.phases import PLANNED
 from ..recording.recorder import Recorder
-from ..recording.salvage import masked
+from ..recording.salvage import masked, masked_text
 from ..recording.transport import Outlet, Remark
 from ..steps.plan import Plan, kinds_of
 from ..steps.scopes import guarded
@@ -140,10 +140,11 @@ class LoadGenerator:
         if objecting and users != share.generators:
             many = f"-n {users} --gherkin-users={users}" if users else "-n 8 --gherkin-users=8"
             raise pytest.UsageError(
-                self._parts.recorder.tools.masker.text(
+                masked_text(
+                    self._parts.recorder.tools.masker,
                     f"{members[objecting.place].test.item.nodeid} cannot have several users in one process: "
                     f"{objecting.objection}. No load was started. Do without that fixture, or run one user "
-                    f"per process: --gherkin-users=1, or with pytest-xdist, {many}"
+                    f"per process: --gherkin-users=1, or with pytest-xdist, {many}",
                 )
             )
 
@@ -172,16 +173,17 @@ class LoadGenerator:
     ) -> None:
         recorder, settings, company = self._parts.recorder, self._settings, self._company
         masker, shape = recorder.tools.masker, settings.shape
+        safe = partial(masked_text, masker)
         if faults:
             company.stop()
         may_begin = bool(company.meet(b"")[1])
         kind = _kind_of_users(members, share, shape.users)
         joining = 0 if shape.rate else (shape.users or 0) // share.generators
         setup = self._setup = Setup(
-            replace(shape, mix=tuple(sorted((masker.text(k), v) for k, v in weights_of(members).items()))),
+            replace(shape, mix=tuple(sorted((safe(k), v) for k, v in weights_of(members).items()))),
             now() + _LEAD + joining * _LEAD_PER_USER,
             tuple(
-                replace(each, expression=masker.text(each.expression), name=masker.text(each.name))
+                replace(each, expression=safe(each.expression), name=safe(each.name))
                 for each in settings.thresholds
             ),
             share.generators,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -24,7 +25,7 @@ from ..model.load import (
 from ..model.results import Test
 from ..model.wording import step_location
 from ..recording.masking.masker import Masker
-from ..recording.salvage import masked
+from ..recording.salvage import masked, masked_text, without_evidence
 from .iteration import Iteration
 
 MAX_ENDPOINTS = 100  # in one process
@@ -110,14 +111,13 @@ class Meter:
     def take(self, elapsed: int, strain: Interval) -> Measured:
         """All since the last call, masked."""
         self.sort()
-        self._masker.refresh()
-        failures = self._take_failures()
+        failures = self._take_failures(self._refresh_secrets())
         tallies, self._tallies = self._tallies, defaultdict(_Tally)
         rows: defaultdict[int, list[Row]] = defaultdict(list, {strain.second: []})
         for (second, kind, name), tally in tallies.items():
             times = Histogram.of(tally.latencies), Histogram.of(tally.scheduled)
             rows[second].append(
-                Row(kind, self._masker.text(name), *times, tally.failed, Starts(**tally.starts))
+                Row(kind, masked_text(self._masker, name), *times, tally.failed, Starts(**tally.starts))
             )
         intervals = (
             replace(strain if second == strain.second else Interval(second), rows=tuple(each))
@@ -131,12 +131,19 @@ class Meter:
         self._endpoints.add(name)
         return name
 
-    def _take_failures(self) -> tuple[Failures, ...]:
+    def _refresh_secrets(self) -> bool:
+        with suppress(Exception):
+            self._masker.refresh()
+            return True
+        return False
+
+    def _take_failures(self, knows_secrets: bool) -> tuple[Failures, ...]:
         failed = [self._failed.popleft() for _ in range(len(self._failed))]
         samples: defaultdict[str, list[Test]] = defaultdict(list)
         for key, test in failed:
             if test:
-                samples[key].append(safe := masked(self._masker, test))
+                safe = masked(self._masker, test if knows_secrets else without_evidence(test))
+                samples[key].append(safe)
                 # The id comes from masked text, so that it gives no secret away.
                 self._causes.setdefault(key, Failures(fingerprint(safe), safe.failure_class or "", 0))
         counts = Counter(key for key, _ in failed)

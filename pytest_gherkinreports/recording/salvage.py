@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ..model.evidence import Error
 from ..model.gherkin import Data
+from ..model.load import Fault
 from ..model.problems import count
 from ..model.results import Attempt, Step, Test
 from ..model.run import Ending, Environment, Glue, Product, RunHook
@@ -135,6 +136,8 @@ def _wordless(part: Part) -> Part:
             remains = Ending(part.time, part.success, part.exit_status, stopped, reason)
         case Environment():
             remains = Environment(part.implementation, Product(""), Product(""), Product(""))
+        case Fault():
+            remains = Fault(WITHHELD)
         case _:
             raise Unmaskable(type(part).__name__)
     return cast(Part, remains)

@@ -146,3 +146,34 @@ def test_a_worker_that_dies_before_the_load_does_not_leave_the_run_green(loaded,
 
     assert loaded.problems[0].endswith(" died.")
     assert len(service.requests) == 1
+
+
+@pytest.mark.parametrize("method", ["record", "refresh"])
+def test_a_fault_in_masking_costs_words_but_no_figures(loaded, method):
+    loaded.steps(f"""
+        import itertools
+        from pytest_gherkinreports import mask
+        from pytest_gherkinreports.recording.masking.masker import Masker
+        SECRET, numbers = mask("2retnuh"[::-1]), itertools.count()
+
+        @pytest.fixture(scope="session")
+        def shared():
+            yield
+            raise ValueError(SECRET)
+
+        @step("masking breaks")
+        def breaks(shared):
+            fetch("/" + SECRET)
+            if next(numbers):
+                Masker.{method} = None
+                raise ValueError(SECRET)
+    """)
+    loaded.scenario("When masking breaks")
+    options = ("+threshold=p95<100s", "+html=r.html", "+markdown=r.md")
+    load = loaded.run("+load=500ms +rate=10/s", *options, status=1)
+
+    assert load["iterations"]["count"] == load["iterations"]["failed"] == 5
+    assert sum(each["count"] for each in load["failures"]) == sum(loaded.counts("endpoint").values()) == 5
+    assert loaded.report["problems"][0]["name"] == "Load failed"
+    assert "Load" in loaded.project.read("r.md")
+    assert "hunter2" not in loaded.output + "".join(map(loaded.project.read, ("r.ndjson", "r.html")))
