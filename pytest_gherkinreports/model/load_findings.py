@@ -5,6 +5,7 @@ from __future__ import annotations
 from .causes import find_causes
 from .gherkin import Data
 from .load import OTHER_ENDPOINTS, SAMPLES_PER_CAUSE, SECOND, Interval, Load
+from .load_wording import latency_text, span_text
 from .results import Test
 
 _FULL_CORE = 0.9
@@ -70,6 +71,14 @@ def notes_on(load: Load) -> list[str]:
         notes.append(
             f"{waited:,} of {starts.due:,} starts found no user free: "
             "the service was slow, or --gherkin-users is too low for this rate."
+        )
+    elapsed, duration = load.elapsed, load.shape.duration
+    if 0 < elapsed < duration:
+        notes.append(f"These figures cover only the first {latency_text(elapsed)} of {span_text(duration)}.")
+    elif elapsed - duration > max(SECOND, _TELLING_SHARE * duration):
+        notes.append(
+            f"The last iteration ended well after the load, so rates are over {latency_text(elapsed)}, "
+            f"not {span_text(duration)}."
         )
     if others := load.totals.get(("endpoint", OTHER_ENDPOINTS)):
         notes.append(

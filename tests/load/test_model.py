@@ -21,6 +21,7 @@ from pytest_gherkinreports.model.load import (
     Threshold,
     merge_loads,
 )
+from pytest_gherkinreports.model.load_findings import notes_on
 from pytest_gherkinreports.model.thresholds import judge
 
 MS = SECOND // 1000
@@ -123,3 +124,16 @@ def test_merged_loads_are_placed_by_their_clocks(start, rate, users, elapsed):
     assert (merged.shape.rate, merged.shape.users, merged.elapsed) == (rate, users, elapsed * SECOND)
     assert sorted(merged.intervals) == [1, start]
     assert merged.rows == [each + each for each in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "notes"),
+    [
+        (0, []),
+        (2.5, ["These figures cover only the first 2.50 s of 20 s."]),
+        (21.5, []),
+        (30, ["The last iteration ended well after the load, so rates are over 30.0 s, not 20 s."]),
+    ],
+)
+def test_a_note_tells_when_the_time_measured_is_not_the_time_asked_for(seconds, notes):
+    assert notes_on(Load(Setup(Shape(20 * SECOND, 10), 0), int(seconds * SECOND))) == notes
