@@ -16,6 +16,7 @@ _LONGEST_VALUE = 4000
 
 Send = Callable[[Properties], object]
 RecordProperty = Callable[[str, object], None]
+_SEND = pytest.StashKey[Send]()
 
 
 class SuiteProperties:
@@ -24,12 +25,19 @@ class SuiteProperties:
     def __init__(self, send: Send) -> None:
         self._send = send
 
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[_SEND] = self._send
+
+    # pytest 9.2 warns of a session fixture that is an instance method, even a plugin's.
     @pytest.fixture(scope="session")
-    def record_testsuite_property(self, record_testsuite_property: RecordProperty) -> RecordProperty:
+    @staticmethod
+    def record_testsuite_property(
+        record_testsuite_property: RecordProperty, pytestconfig: pytest.Config
+    ) -> RecordProperty:
         def record(name: str, value: object) -> None:
             __tracebackhide__ = True
             record_testsuite_property(name, value)
-            self._send(Properties(_as_text([(name, value)], str)))
+            pytestconfig.stash[_SEND](Properties(_as_text([(name, value)], str)))
 
         return record
 

@@ -62,6 +62,12 @@ def test_the_values_of_a_run_are_saved_masked(project, workers):
     assert (project.path / "b.json").read_bytes() == (project.path / "a.json").read_bytes()
 
 
+def test_recording_a_value_raises_no_warning(project):
+    project.write("test_a.py", "def test_a(record_testsuite_property): record_testsuite_property('build', 7)")
+    project.run("-Werror::pytest.PytestWarning", "--gherkin-json=a.json").assert_outcomes(passed=1)
+    assert json.loads((project.path / "a.json").read_bytes())["environment"]["properties"] == [["build", "7"]]
+
+
 @pytest.mark.parametrize(
     ("line", "fault"),
     [
