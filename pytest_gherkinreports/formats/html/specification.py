@@ -125,6 +125,9 @@ def _elements(parent: SyntaxTreeNode) -> Iterator[Element]:
                 )
             case "heading":  # The page's own headings make its outline.
                 yield ["p", {}, ["b", {}, *inner]]
+            case "th" | "td" if "style" in node.attrs:
+                side = str(node.attrs["style"]).removeprefix("text-align:")
+                yield [node.tag, {"style": {"textAlign": side}}, *inner]
             case "inline":
                 yield from inner
             case _:

@@ -3,7 +3,7 @@
 import { disclosure, fill, h, icon, statusIcon } from "./dom.js";
 import { forgetGaps, groupBy, lazyBlocks, shortList } from "./lists.js";
 import { featureAt, fileTitle, fullName } from "./names.js";
-import { phrase } from "./prose.js";
+import { messageText, phrase } from "./prose.js";
 import { filterButton, filterValues } from "./route.js";
 import { worstVerdict } from "./tests.js";
 import { byName, classWords, count, number, VERDICTS } from "./wording.js";
@@ -57,8 +57,12 @@ function entry(filter, value, tests, name, title) {
 function causeEntry([{ id, headline, failureClass }, tests]) {
   const ways = new Set(tests.map((test) => test.failure)).size;
   const about = [classWords(failureClass).side, ways > 1 && count(ways, "distinct failure")];
-  const remark = [...about, tests.length === 1 && fullName(tests[0])].filter(Boolean).join(" · ");
-  const name = h("span.name", h("span", headline.replace(/^AssertionError: (?=.)/, "")), h("small", remark));
+  const remark = [
+    about.filter(Boolean).join(" · "),
+    tests.length === 1 && [" · ", phrase(fullName(tests[0]))],
+  ];
+  const title = messageText(headline.replace(/^AssertionError: (?=.)/, ""));
+  const name = h("span.name", h("span", title), h("small", remark));
   return entry("cause", id, tests, name, headline);
 }
 

@@ -2,12 +2,17 @@
 
 import { disclosure, h } from "./dom.js";
 import { lazyBlocks, shortList } from "./lists.js";
+import { messageText } from "./prose.js";
 import { highlighted, textBlock } from "./text.js";
+
+const MESSAGE_LINES = 10;
 
 export function errorView(error, featureLine) {
   const causes = (error.causes ?? []).map((cause) =>
-    disclosure(".evidence", [h("span.kind", "Caused by"), h("span.what", errorHeadline(cause))], () =>
-      h("div.error", errorParts(cause)),
+    disclosure(
+      ".evidence",
+      [h("span.kind", "Caused by"), h("span.what", messageText(errorHeadline(cause)))],
+      () => h("div.error", errorParts(cause)),
     ),
   );
   return [h("div.error", errorParts(error, featureLine)), causes];
@@ -18,9 +23,14 @@ function errorHeadline(error) {
 }
 
 function errorParts(error, featureLine) {
-  // Where there is a diff, the rest of pytest's message is a shorter version of it.
-  const message = textBlock(error.message, error.diff ? { lines: 1, lastLines: 0 } : { lines: 10 });
-  if (error.type) message.firstChild.prepend(h("b", error.type), error.message ? ": " : "");
+  // Where there is a diff, what pytest adds to the author's own lines is a shorter version of it.
+  const ownLines = error.message.split("\n").findIndex((line) => line.startsWith("assert "));
+  const size =
+    error.diff && ownLines <= MESSAGE_LINES
+      ? { lines: Math.max(ownLines, 1), lastLines: 0 }
+      : { lines: MESSAGE_LINES };
+  const label = error.type && [h("b", error.type), error.message ? ": " : ""];
+  const message = textBlock(error.message, { ...size, label, draw: messageText });
   message.classList.add("message");
   const frames = error.frames ?? [];
   return [

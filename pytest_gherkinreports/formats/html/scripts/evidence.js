@@ -4,6 +4,7 @@ import { attachmentView } from "./attachments.js";
 import { copyButton, disclosure, h } from "./dom.js";
 import { errorView } from "./errors.js";
 import { lazyBlocks, shortList } from "./lists.js";
+import { messageText } from "./prose.js";
 import { languageOfBody, textBlock } from "./text.js";
 import { count, duration } from "./wording.js";
 
@@ -42,7 +43,7 @@ export function evidenceOf(step, open, featureLine) {
   );
   const exchange = (each) => exchangeView(each, open && each === worst && each.status);
   return [
-    step.reason && h("p.reason", step.reason),
+    step.reason && h("p.reason", messageText(step.reason)),
     step.error &&
       (step.status === "undefined" && step.snippet
         ? whyUndefined(step.error)

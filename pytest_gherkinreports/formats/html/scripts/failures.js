@@ -4,6 +4,7 @@ import { disclosure, h } from "./dom.js";
 import { errorView } from "./errors.js";
 import { newestFirst } from "./history.js";
 import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortList } from "./lists.js";
+import { messageText } from "./prose.js";
 import { filterButton, filterValues } from "./route.js";
 import { stepList } from "./steps.js";
 import { report } from "./store.js";
@@ -67,7 +68,7 @@ function causeHeader({ failureClass, headline, location }, tests, ways) {
   return h(
     "header",
     h("span.class", failureClass || "interrupted"),
-    h("h3", headline),
+    h("h3", messageText(headline)),
     h(
       "div.about",
       h("span", `${side}: ${meaning}`),
@@ -81,7 +82,7 @@ function causeHeader({ failureClass, headline, location }, tests, ways) {
 
 function waysList(ways) {
   const way = ([{ id, headline }, tests]) =>
-    filterButton(".way", "cause", id, h("b", `${number(tests.length)} ×`), h("code", headline));
+    filterButton(".way", "cause", id, h("b", `${number(tests.length)} ×`), h("code", messageText(headline)));
   return h(
     "div.ways",
     shortList(ways, WAYS_SHOWN, (part) => lazyBlocks(part, way, () => 24)),

@@ -5,9 +5,9 @@ import { smallStrip } from "./history.js";
 import { groupBy, lazyBlocks, OPEN_HEIGHT, ROW_HEIGHT, shortRows } from "./lists.js";
 import { recall, remember } from "./memory.js";
 import { costOf, featureAt, featureOf, fileTitle } from "./names.js";
-import { blockTitle, description, directionOf, keywordLine, phrase } from "./prose.js";
+import { blockTitle, description, directionOf, keywordLine, messageText, phrase } from "./prose.js";
 import { stepArguments } from "./steps.js";
-import { detailsOf, specification } from "./store.js";
+import { detailsOf, report, specification } from "./store.js";
 import { tagButtons, tagLabels } from "./tags.js";
 import { badges, testBody, testRow, worstVerdict } from "./tests.js";
 import { count, duration, number, VERDICTS } from "./wording.js";
@@ -48,11 +48,23 @@ export function filesSection(tests, expand, whole) {
   );
 }
 
+/** A merged run may hold several versions of a file, so an outline goes by its name as well as its line. */
+function outlineOf(test) {
+  return test.row && `${test.path}:${test.row.outlineLine} ${test.row.outline}`;
+}
+
+let rowsOfOutlines;
+
+/** "39 of 40 examples" where a filter hides some, since the outline's icon speaks only for those shown. */
+function examplesCount(rows) {
+  rowsOfOutlines ??= groupBy(report.tests, outlineOf);
+  const all = rowsOfOutlines.get(outlineOf(rows[0])).length;
+  return (rows.length < all ? `${number(rows.length)} of ` : "") + count(all, "example");
+}
+
 /** The scenarios of one file in the order of their lines, with the rows of an outline as one entry. */
 function entriesOf(tests, emptyRules) {
-  // A merged run may hold several versions of the file.
-  const outlineOf = (test) => (test.row ? `${test.row.outlineLine} ${test.row.outline}` : test);
-  const groups = [...groupBy(tests, outlineOf).values()];
+  const groups = [...groupBy(tests, (test) => outlineOf(test) || test).values()];
   const isFeature = tests[0]?.kind === "scenario";
   if (isFeature) {
     for (const rows of groups) rows.sort((a, b) => a.line - b.line);
@@ -109,7 +121,7 @@ function outlineView(rows, known, expand) {
   const summary = [
     statusIcon(worstVerdict(rows)),
     h("span.title", blockTitle({ keyword: first.keyword, name: first.row.outline }), tagLabels(ownTags)),
-    h("span.remark", count(rows.length, "example")),
+    h("span.remark", examplesCount(rows)),
     h("span.time", duration(rows.reduce((sum, test) => sum + costOf(test), 0))),
   ];
   const body = () => [
@@ -187,7 +199,7 @@ function exampleRow(test, columns, open) {
     { "data-test": test.id, onclick: toggle },
     h("td", h("div.row-head", button, badges(test))),
     test.row.cells.map((text) => h("td.cell", phrase(text))),
-    h("td.remarks", h("div.remark", test.message)),
+    h("td.remarks", h("div.remark", messageText(test.message))),
     h("td.time", smallStrip(test), h("span", duration(costOf(test)))),
   );
   if (recall(key, open)) toggle();

@@ -4,6 +4,7 @@ import { isShownAsText } from "./attachments.js";
 import { h, section } from "./dom.js";
 import { drawNow } from "./lists.js";
 import { fullName, rowValues, testLocation } from "./names.js";
+import { messageText } from "./prose.js";
 import { attachmentBytes, detailsOf, report } from "./store.js";
 
 const MOST_PRINTED_BLOCKS = 300;
@@ -29,7 +30,7 @@ export function drawForPrinting(stage, tests) {
   for (let drawn = 0; drawn < MOST_PRINTED_BLOCKS; drawn++) {
     drawNow(stage.querySelector(".gap, .rest"));
   }
-  for (const button of stage.querySelectorAll(".doc-string .more")) button.click();
+  for (const button of stage.querySelectorAll(":is(.doc-string, .message) .more")) button.click();
   // Past that limit, a failure is at least named.
   stage.querySelector(".print-only")?.remove();
   const drawn = new Set([...stage.querySelectorAll("[data-test]")].map((row) => row.dataset.test));
@@ -40,7 +41,7 @@ export function drawForPrinting(stage, tests) {
       `${testLocation(test)}: `,
       h("b", fullName(test)),
       ` ${rowValues(test)} `,
-      h("code", test.message),
+      h("code", messageText(test.message)),
     );
   if (rest.length) stage.append(h("div.print-only", section("Further failures", "", rest.map(line))));
 }

@@ -1,10 +1,13 @@
-// What people wrote in a feature file, in any script: phrases, descriptions and tables.
+// What people wrote, in any script: phrases, messages, descriptions and tables.
 
 import { h, scrolling } from "./dom.js";
 import { shortRows } from "./lists.js";
 import { specification } from "./store.js";
 
 const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
+const QUOTED = /('[^']*'|"[^"]*")/;
+// "AssertionError: ", what its author wrote, and " (assert 4 == 5)".
+const MESSAGE_PARTS = /^((?:[\w. ]+: )*)(.*?)( \(assert .*)?$/s;
 
 /** By most of its words. A browser goes by the first, which may well be a product's Latin name. */
 export function directionOf(text = "") {
@@ -16,6 +19,23 @@ export function directionOf(text = "") {
 /** Text that keeps the order of its words, whatever stands around it. `content` is the text with markup. */
 export function phrase(text, content = text) {
   return h("bdi", { dir: directionOf(text) }, content);
+}
+
+/** An error's message or a reason. It runs from the left, around its right-to-left sentences and values. */
+export function messageText(text) {
+  if (!text || !RIGHT_TO_LEFT.test(text)) return text;
+  const withValues = (code = "") =>
+    code.split(QUOTED).map((part, index) => (index % 2 ? phrase(part) : part));
+  return text.split(/(\n)/).map((line) => {
+    const [, type, words, check] = line.match(MESSAGE_PARTS);
+    const dir = directionOf(
+      words
+        .split(QUOTED)
+        .filter((_, index) => index % 2 === 0)
+        .join(" "),
+    );
+    return dir === "rtl" ? [type, h("bdi", { dir }, words), withValues(check)] : withValues(line);
+  });
 }
 
 /** A keyword and its text. The keyword's language decides which of them comes first. */

@@ -5,7 +5,7 @@ import { historyBadges, historyView, smallStrip } from "./history.js";
 import { failureMarkdown } from "./markdown.js";
 import { recall, remember } from "./memory.js";
 import { costOf, fileTitle, labelOf, rowValues, testLocation, testName } from "./names.js";
-import { blockTitle, description, phrase } from "./prose.js";
+import { blockTitle, description, messageText, phrase } from "./prose.js";
 import { hashOfTest, route } from "./route.js";
 import { stepList } from "./steps.js";
 import { detailsOf, report } from "./store.js";
@@ -35,7 +35,7 @@ export function testRow(test, { open, context, message = test.message, known = [
       !context && tagLabels(ownTags),
       test.row && h("span.values", phrase(rowValues(test))),
     ),
-    h("span.remark", message),
+    h("span.remark", messageText(message)),
     extra ?? smallStrip(test),
     h("span.time", duration(costOf(test))),
   ];
@@ -132,7 +132,7 @@ function attemptView(attempt, test) {
     (reason && !attempt.steps.some((step) => step.reason === reason));
   const facts = [...(worker ? [["worker", worker]] : []), ...properties];
   return [
-    explained && h("p.reason", h("b.outcome", statusWord(outcome)), reason && `: ${reason}`),
+    explained && h("p.reason", h("b.outcome", statusWord(outcome)), reason && [": ", messageText(reason)]),
     stepList(attempt.steps, test),
     facts.length &&
       h(

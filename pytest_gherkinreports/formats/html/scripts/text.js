@@ -25,8 +25,9 @@ export function highlighted(text, language) {
   return [...parts, text.slice(end)];
 }
 
-/** Preformatted text. A long one shows its start and its end, which often gives the reason, and a button. */
-export function textBlock(whole, { language, lines = 16, lastLines = 8 } = {}) {
+/** Preformatted text. A long one shows its start and its end, which often gives the reason, and a button.
+ * A `label` stands before it, and `draw` marks up a text that has no `language`. */
+export function textBlock(whole, { language, lines = 16, lastLines = 8, label, draw } = {}) {
   const text = whole.replace(/\n$/, "");
   const all = text.split("\n");
   const start = all
@@ -39,13 +40,18 @@ export function textBlock(whole, { language, lines = 16, lastLines = 8 } = {}) {
         .join("\n")
         .slice(-lastLines * 200)
     : "";
-  const pre = (part) => h("pre", highlighted(part, language));
+  const pre = (part, before) => h("pre", before, draw ? draw(part) : highlighted(part, language));
   const hidden = text.slice(start.length, text.length - end.length);
   const isLittle = lastLines && hidden.length < 200 && hidden.split("\n", 5).length < 5;
-  if (!hidden || isLittle) return h("div.text", pre(text));
+  if (!hidden || isLittle) return h("div.text", pre(text, label));
   const size = all.length > lines + lastLines ? count(all.length, "line") : count(text.length, "character");
-  const onclick = () => fill(block, pre(text));
-  const block = h("div.text", pre(start), h("button.more", { onclick }, `Show all ${size}`), end && pre(end));
+  const onclick = () => fill(block, pre(text, label));
+  const block = h(
+    "div.text",
+    pre(start, label),
+    h("button.more", { onclick }, `Show all ${size}`),
+    end && pre(end),
+  );
   return block;
 }
 
