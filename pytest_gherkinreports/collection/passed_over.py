@@ -57,14 +57,17 @@ class Ledger:
         try:
             source = self._suite.library.parse(path)
         except (FeatureFileError, OSError):
-            if not self._suite.project.titles(
-                path
-            ):  # Else its module knows its encoding, or tells its error.
+            # A module that binds it knows its encoding, or tells its error.
+            if not self._suite.project.titles(path):
                 reason = (
                     self._suite.other_tools.reason(path) or "that no module binds, and that does not parse"
                 )
                 yield PassedOver("file", relative(path, self._config.rootpath), reason)
             return
+        if path.suffix == ".md" and not source.scenarios:  # In Markdown, whatever is not Gherkin is prose.
+            yield PassedOver(
+                "file", source.feature.uri, "in Markdown without a scenario under English keywords"
+            )
         collected = self.collected.get(source.real_path, set())
         left = [each for each in source.scenarios if each.line not in collected]
         if not left:

@@ -1,4 +1,4 @@
-"""Lines that were meant as a step or a scenario, and that Gherkin reads as description.
+"""Lines that were meant as a step, a scenario or a row, and that Gherkin reads as description.
 
 They would never run, and their scenario would pass.
 """
@@ -26,7 +26,12 @@ def lookalikes(tree: Any, source: str) -> Iterator[SyntaxProblem]:
         lines = [line for line in node["description"].split("\n") if line.strip()]
         if lines and (line := _first_lookalike(node, lines, dialect)):
             number = source.split("\n").index(line, node["location"]["line"]) + 1
-            cause = odd_character(line) or "mind the keyword's spelling, case, colon and spaces"
+            advice = (
+                "a row begins with |"
+                if "tableBody" in node
+                else "mind the keyword's spelling, case, colon and spaces"
+            )
+            cause = odd_character(line) or advice
             message = f"{line.strip()!r} would be taken as description, and never run: {cause}"
             yield SyntaxProblem(tree["uri"], number, _indent(line) + 1, message)
 
@@ -40,6 +45,8 @@ def odd_character(line: str) -> str:
 
 
 def _first_lookalike(node: Any, lines: list[str], dialect: Dialect) -> str | None:
+    if "tableBody" in node:  # Examples
+        return None if "tableHeader" in node else next((line for line in lines if "|" in line), None)
     steps = (*dialect.given_keywords, *dialect.when_keywords, *dialect.then_keywords, *dialect.and_keywords)
     steps = tuple(keyword for keyword in steps if keyword != "* ")  # In a description, that is a bullet.
     if "steps" in node:
@@ -79,5 +86,6 @@ def _plain(line: str) -> str:
 
 def _nodes(parent: Any) -> Iterator[Any]:
     yield parent
+    yield from parent.get("examples", ())
     for child in parent.get("children", ()):
         yield from _nodes(*child.values())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Literal, Protocol
 
 import pytest
@@ -14,6 +15,7 @@ from .attempt import OUTPUT_LIMIT, Recording, Tools
 from .browser.screenshots import attach_playwright_artifacts
 from .browser.soft_assertions import recognise_soft_failures
 from .current import current_recording, note_fault
+from .masking.masker import Masker
 from .missing_fixtures import advise
 from .nesting import adopt
 from .verdict import agree, close_gaps, error_from_text, has_failed, outcome_of, skip_reason
@@ -239,6 +241,15 @@ class TestRecording(Recording):
                     step = expected or phase  # --runxfail, or a plugin, has made it a failure.
                     step.status = "failed"
                     step.error = step.error or error_from_text(report, "plugin")
+
+
+def learn_inputs(masker: Masker, plan: Planned, path: str) -> None:
+    """The secrets in a feature file, whose whole source is in the reports, for the tests of `path`."""
+    with suppress(Exception):  # A definition that cannot match fails the step that uses it.
+        for arguments in plan.arguments(masker.names.marks):
+            masker.learn_parameters(path, arguments)
+    with suppress(Exception):  # It fails again when the feature is sent, and is dealt with there.
+        masker.learn_tables(plan.feature, path)
 
 
 def running_test() -> TestRecording:

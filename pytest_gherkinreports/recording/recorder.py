@@ -25,7 +25,7 @@ from .failures.errors import ErrorDescriber
 from .feature_lines import show_feature_lines
 from .masking.masker import Masker
 from .parts import Split
-from .phases import PLANNED, TestRecording
+from .phases import PLANNED, TestRecording, learn_inputs
 from .salvage import WITHHELD, Unmaskable, anonymous, masked, without_evidence
 from .time_limits import ThreadTimers, time_limit_put_off
 from .transport import Collected, Nowhere, Outlet, Record, Remark, Started
@@ -201,18 +201,14 @@ class Recorder:
 
     def _learn_inputs(self) -> None:
         """Before any test, so that what is masked depends neither on their order nor on worker or shard."""
-        masker, features = self._masker, {}
+        plans = {}
         for item in (*self._items, *(self._split.others if self._split else ())):
             if plan := item.stash.get(PLANNED, None):
-                features[plan.feature.uri] = plan.feature
-                with suppress(Exception):  # A definition that cannot match fails the step that uses it.
-                    for arguments in plan.arguments(masker.names.marks):
-                        masker.learn_parameters(plan.feature.uri, arguments)
+                plans[plan.feature.uri, item.parent] = plan
             if callspec := getattr(item, "callspec", None):
-                masker.learn_parameters(self._path_of(item), callspec.params)
-        for feature in features.values():
-            with suppress(Exception):  # It fails again when the feature is sent, and is dealt with there.
-                masker.learn_tables(feature)
+                self._masker.learn_parameters(self._path_of(item), callspec.params)
+        for plan in plans.values():
+            learn_inputs(self._masker, plan, plan.feature.uri)
 
     def _path_of(self, item: pytest.Item) -> str:
         plan = item.stash.get(PLANNED, None)

@@ -80,4 +80,5 @@ def _why_no_tests(run: Run, config: pytest.Config, deselected: int) -> str:
     given += [
         f"{flag} {value!r}" for flag, value in (("-k", option.keyword), ("-m", option.markexpr)) if value
     ]
-    return f"{' with '.join(given) or 'the selection'} matches none of {count(deselected, 'test')}"
+    selection = " with ".join(given) or "the selection"
+    return f"no tests were selected: {selection} matches none of {count(deselected, 'test')}"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import pytest
 
 from ..internals.fixtures import request_of
+from ..model.paths import relative
 from ..model.results import Step
 from ..recording.nesting import adopt, nested
-from ..recording.phases import TestRecording
+from ..recording.phases import TestRecording, learn_inputs
 from .plan import Plan, with_kinds
 from .runner import StepRunner
 
@@ -16,6 +17,9 @@ def run_nested(plan: Plan, recording: TestRecording) -> None:
     __tracebackhide__ = True
     request = request_of(recording.item)
     assert isinstance(request, pytest.FixtureRequest)
+    if recording.tools.has_reports:
+        caller = recording.scenario.uri if recording.scenario else relative(recording.item.path, plan.root)
+        learn_inputs(recording.tools.masker, plan, caller)
     runner = StepRunner(plan, request)
     scenario = plan.pickle.scenario
     row = f" #{scenario.row.position}" if scenario.row else ""

@@ -74,11 +74,11 @@ class Plan:
         return unrun
 
     def arguments(self, is_wanted: Callable[[str], object]) -> Iterator[dict[str, object]]:
-        """Those of each step, by name, where a definition takes one of a wanted name."""
+        """Those of each step in its file, by name, where a definition takes one of a wanted name."""
         if definitions := [each for glue in self.scope.sets() for each in glue.taking(is_wanted)]:
-            for step in self.pickle.steps:
-                words = words_of(step.text)
-                yield from (each.arguments_in(step.text) for each in definitions if each.words <= words)
+            for text in dict.fromkeys(step.text for pickle in self.source.pickles for step in pickle.steps):
+                words = words_of(text)
+                yield from (each.arguments_in(text) for each in definitions if each.words <= words)
 
     def fixture_names(self) -> tuple[str, ...]:
         """The fixtures that its hooks and steps will ask for."""

@@ -182,6 +182,10 @@ def test_pdb_stops_in_the_failed_step(project):
         ("Feature: F\n Senario: S\n  Given boom\n Scenario: T\n  Given ok", "2:2: 'Senario: S' would be*"),
         ("Feature: F\n Rule: R\n  Scenario 1: S\n   Given boom", "3:3: 'Scenario 1: S' would be*"),
         ("Feature: F\n Background\n  Given boom\n Scenario: T\n  Given ok", "2:2: 'Background' would be*"),
+        (
+            "Feature: F\nScenario: S\nGiven <a>\nExamples:\n|a|\n|ok|\nExamples:\na |\nboom |",
+            "8:1: *begins with |",
+        ),
         ("Feature: F\n Scenario: S\n  given boom", "3:3: 'given boom' would be taken as description*"),
         (
             "# language: fr\nFonctionnalité: F\n Scénario : S\n  Soit boom",

@@ -232,3 +232,8 @@ def test_a_fixture_that_another_step_module_replaces(project):
     for name in "ab":
         project.write(f"steps/{name}.py", "import pytest\n@pytest.fixture(autouse=True)\ndef check(): pass")
     assert passed_over(project) == {"check": "replaced by one of the same name in steps/b.py"}
+
+
+def test_markdown_in_which_gherkin_finds_nothing(project):
+    project.feature("# Fonctionnalité: F\n## Scénario: S\n* Soit boom\n", "features/a.feature.md")
+    assert list(passed_over(project)) == ["features/a.feature.md"]

@@ -77,12 +77,12 @@ class Masker:
         if self._variables:
             self._variables.look()
 
-    def learn_tables(self, feature: Feature) -> None:
+    def learn_tables(self, feature: Feature, path: str) -> None:
         """Their cells turn up in steps, names and output, where nothing else marks them."""
         source = feature.source
         if "|" in source and self._places.has_cue(source):
             for start, end in secret_cells(source, self.names):
-                self._learn_input(feature.uri, source[start:end])
+                self._learn_input(path, source[start:end])
 
     def learn_parameters(self, path: str, parameters: Mapping[str, object]) -> None:
         """Those of a step or a parametrized test, which stand in its text or id without their names."""
@@ -103,7 +103,7 @@ class Masker:
         with self._lock:
             self._catch_up()
             if isinstance(part, Feature):
-                self.learn_tables(part)
+                self.learn_tables(part, part.uri)
             if self._of_file and (path := path or _path_of(part)) in self._of_file:
                 return self._in_full(part, path)
             errors: list[Error] = []
