@@ -31,7 +31,6 @@ class Remark(Data):
     """A line for the console's summary."""
 
     text: str
-    only_if_undefined: bool = False  # It explains undefined steps, should there be any.
 
 
 class Started(Data):
