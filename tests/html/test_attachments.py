@@ -107,6 +107,11 @@ def test_the_budget_goes_to_failures_first(tmp_path):
 
 def test_equal_attachments_are_embedded_once(tmp_path):
     same = attachment(random.Random(1).randbytes(300_000))
-    run = run_of([scenario("Shot", step(attachments=(same,))) for _ in range(100)])
-    assert written(run, tmp_path / "report.html").stat().st_size < 600_000
+    one, hundred = (
+        written(run_of([scenario("Shot", step(attachments=(same,))) for _ in range(count)]), path)
+        .stat()
+        .st_size
+        for count, path in ((1, tmp_path / "one.html"), (100, tmp_path / "report.html"))
+    )
+    assert 300_000 < one < hundred < one + 20_000
     assert not (tmp_path / "report-attachments").exists()
