@@ -17,7 +17,9 @@ CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 
 def test_distinct_failures_come_before_repeats(mishap, expect):
     page = mishap()
-    expect(page.locator(".totals")).to_have_text("14 of 58 tests failed: 8 distinct failures, in 5 groups")
+    expect(page.locator(".totals")).to_have_text(
+        "14 of 58 tests failed, from 5 causes with 8 distinct failures"
+    )
     card = page.locator(".cause").first
     expect(card.locator("h3")).to_contain_text("assert status == wanted")
     expect(card.locator(".way b")).to_have_text(["7 ×", "1 ×", "1 ×", "1 ×"])

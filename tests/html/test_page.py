@@ -33,7 +33,9 @@ def copied(page, button):
 def test_the_first_screen(report, expect, sample):
     page = report()
     expect(page.locator("h1")).to_have_text("Failed")
-    expect(page.locator(".totals")).to_have_text("8 of 14 tests failed: 6 distinct failures, in 5 groups")
+    expect(page.locator(".totals")).to_have_text(
+        "8 of 14 tests failed, from 5 causes with 6 distinct failures"
+    )
     chips = ["8 failed", "1 flaky", "3 passed", "1 skipped", "1 expected to fail"]
     expect(page.locator(".chip")).to_have_text([*chips, "3 assertion", "3 transport", "1 input", "1 reset"])
     # pytest counts the test whose teardown failed twice: as passed, and as an error.

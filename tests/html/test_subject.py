@@ -81,3 +81,17 @@ def test_a_wrong_link_is_a_usage_error(project, line, fault):
     result = project.run("-o", f"gherkin_links={line}")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert all(part in result.stderr.str() for part in (line, fault))
+
+
+def test_nested_metadata_reads_as_a_list(project):
+    needs.package("pytest_metadata")
+    project.write("test_a.py", "def test_a(): pass")
+    nested = '{"Shop": {"regions": ["eu", "us"], "db": {"port": 5432, "password": "pw-of-the-db"}}}'
+    metadata = ["--metadata-from-json", nested, "--metadata", "Note", "[draft]"]
+    project.run("-p", "metadata", *metadata, "--gherkin-html=a.html", subprocess=True)
+    facts = [
+        "".join(each.itertext())
+        for each in etree.HTML(project.read("a.html")).xpath("//ul[@class='facts']/li")
+    ]
+    assert {"Shop regions (eu, us), db (port 5432, password ***)", "Note [draft]"} <= set(facts)
+    assert any(each.startswith(f"Packages pytest {pytest.__version__}, pluggy ") for each in facts)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -45,8 +47,9 @@ def markup(run: Run, report: ReportData) -> str:
     )
     summary, where = report.summary, report.environment
     verdict, says_something = _verdict(summary)
-    machine = [pair for pair in where.metadata if _OF_THE_MACHINE.fullmatch(pair[0])]
-    properties = [pair for pair in dict.fromkeys((*where.properties, *where.metadata)) if pair not in machine]
+    metadata = [(name, _readable(value)) for name, value in where.metadata]
+    machine = [pair for pair in metadata if _OF_THE_MACHINE.fullmatch(pair[0])]
+    properties = [pair for pair in dict.fromkeys((*where.properties, *metadata)) if pair not in machine]
     templates.filters["breakable"] = _breakable
     page = templates.get_template("page.html").render(
         summary=summary,
@@ -92,6 +95,22 @@ def _breakable(text: str) -> Markup:
     return Markup("<wbr>").join(filter(None, _UNBROKEN.split(text)))
 
 
+def _readable(value: str) -> str:
+    """pytest-metadata's nested values are saved as JSON. A reader wants "pytest 9.1.1, pluggy 1.6.0"."""
+    if value.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return _listed(json.loads(value))
+    return value
+
+
+def _listed(data: object, brackets: str = "{}") -> str:
+    if isinstance(data, dict):
+        return brackets.format(", ".join(f"{name} {_listed(each, '({})')}" for name, each in data.items()))
+    if isinstance(data, list):
+        return brackets.format(", ".join(_listed(each, "({})") for each in data))
+    return str(data)
+
+
 def _verdict(summary: SummaryData) -> tuple[str, bool]:
     """The words, and whether the run tested anything. One that did not gets no tick or cross."""
     counts = summary.counts
@@ -114,13 +133,9 @@ def _totals(report: ReportData) -> str:
         return load_totals(report.load) if report.load else tests
     causes = [cause for cause in report.causes if cause.failure_class]
     distinct = sum(len(cause.failures) for cause in causes)
-    if distinct > len(causes):
-        return (
-            f"{failed:,} of {tests} failed: {distinct:,} distinct failures, in {count(len(causes), 'group')}"
-        )
-    return f"{failed:,} of {tests} failed" + (
-        f", from {count(distinct, 'cause')}" if distinct < failed else ""
-    )
+    why = f", from {count(len(causes), 'cause')}" if len(causes) < failed else ""
+    ways = f" with {distinct:,} distinct failures" if distinct > len(causes) else ""
+    return f"{failed:,} of {tests} failed{why}{ways}"
 
 
 def _classes_by_side(summary: SummaryData) -> dict[str, list[tuple[str, str, str]]]:
