@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import pytest
 
 from .clock import now
+from .collection.outside import has_features_outside
 from .internals.last_failed import has_failed_scenarios
 from .options import LOAD_OPTIONS, key_of
 from .parsing.selectors import is_feature_file, split_selector
@@ -107,7 +108,8 @@ class Wiring:
 
     def collected(self, session: pytest.Session) -> None:
         suite = self.__dict__.get("suite")
-        if suite and suite.in_use:
+        if (suite and suite.in_use) or (self.options.collect != "never" and has_features_outside(session)):
+            suite = self.suite
             suite.start_running(session, self.recorder)
         for source in suite.features_without_scenarios() if suite and self.has_reports else ():
             self.recorder.send_feature(source.feature)

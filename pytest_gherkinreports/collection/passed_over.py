@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from ..model.paths import relative
 from ..model.run import PassedOver
 from ..parsing.errors import FeatureFileError
 from ..parsing.parser import ParsedFeature
+from .outside import is_left_out, keeps_to_test_paths
 
 if TYPE_CHECKING:
     from .suite import Suite
@@ -25,6 +27,7 @@ class Ledger:
         self.read: list[Path] = []  # those that were collected directly, in whole or in part
         self.collected: dict[Path, set[int]] = {}  # by real path, the lines of the scenarios that have a test
         self.modules: set[Path] = set()  # those that hold a bound test
+        self._outside: set[Path] = set()
 
     def passed_over(self, session: pytest.Session) -> Iterator[PassedOver]:
         # pytest also offers the files that only lie beside a named one.
@@ -32,8 +35,8 @@ class Ledger:
             *self.read,
             *(each for each in self.declined if any(map(session.isinitpath, each.parents))),
         ]
-        others = [*self._suite.bindings.files, *self._beside_test_paths()]
-        files = {path.resolve(): (path, False) for path in others}
+        self._outside = set(self._outside_test_paths(session))
+        files = {path.resolve(): (path, False) for path in (*self._suite.bindings.files, *self._outside)}
         files |= {path.resolve(): (path, True) for path in asked_for}
         for path, is_asked_for in sorted(files.values()):
             yield from self._of_file(path, is_asked_for)
@@ -43,15 +46,18 @@ class Ledger:
         met = any(each.is_relative_to(path) for each in (*self.read, *self.modules))
         return met or self._suite.project.holds_scenarios(path)
 
-    def _beside_test_paths(self) -> list[Path]:
-        """A project that binds often keeps its feature files where pytest does not look."""
-        if self._config.args_source is not pytest.Config.ArgsSource.TESTPATHS or not self.modules:
-            return []
-        project = self._suite.project
-        paths = project.paths
-        return [
-            each for each in project.feature_files if not (paths.is_given(each) or paths.is_ignored(each))
-        ]
+    def _outside_test_paths(self, session: pytest.Session) -> Iterator[Path]:
+        if not keeps_to_test_paths(self._config) or (
+            self._suite.options.collect == "never" and not self.modules
+        ):
+            return
+        project, root = self._suite.project, self._config.rootpath
+        left_out = cache(partial(is_left_out, session))
+        for path in project.feature_files:
+            if project.paths.is_given(path) or project.paths.is_ignored(path):
+                continue
+            if not any(left_out(each) for each in (path, *path.parents) if root in each.parents):
+                yield path
 
     def _of_file(self, path: Path, is_asked_for: bool) -> Iterator[PassedOver]:
         try:
@@ -94,11 +100,13 @@ class Ledger:
             return reason
         if self._suite.options.collect == "never":
             return "left unbound, with gherkin_collect = never"
-        unread = [each for each in self._suite.project.unreadable(source.path) if each not in self.modules]
+        project, path = self._suite.project, source.path
+        is_outside = path in self._outside or not project.paths.in_test_paths(path)
+        if is_outside and (
+            self._suite.options.collect == "always" or not (self.modules or project.binds(path))
+        ):
+            return "outside testpaths; add their folder to it, or to norecursedirs if they are not to run"
+        unread = [each for each in project.unreadable(path) if each not in self.modules]
         doubt = f" (unless {relative(unread[0], root)} binds them)" if unread else ""
-        where = (
-            ""
-            if self._suite.project.paths.in_test_paths(source.path)
-            else ", once testpaths holds their folder"
-        )
+        where = ", once testpaths holds their folder" if is_outside else ""
         return f"left unbound{doubt}; gherkin_collect = always runs them{where}"

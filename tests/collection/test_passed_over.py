@@ -189,6 +189,59 @@ def test_feature_files_beside_the_test_paths_of_a_project_that_binds(project):
     assert list(passed_over(project)) == ["Two", "Red"]
 
 
+@pytest.fixture
+def beside(project):
+    project.ini(testpaths="tests")
+    project.feature(FEATURE)
+    project.write("tests/test_a.py", "def test_a(): pass")
+    return project
+
+
+@pytest.mark.parametrize("args", [(), ("-n1",), ("-o", "gherkin_collect=always")])
+@pytest.mark.parametrize("other", ["", "tests/b.feature"])
+def test_feature_files_beside_the_test_paths_of_a_project_that_binds_nothing(beside, args, other):
+    if other:
+        beside.feature(FEATURE, other)
+    result = beside.run("-v", *args)
+
+    assert result.ret == 0
+    result.stdout.fnmatch_lines(
+        ["passed over: 2 scenarios outside testpaths; add their folder to it*", "  features/a.feature:2: One"]
+    )
+    assert list(passed_over(beside, *args)) == ["One", "Two"]
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("tests",),
+        ("--ignore=features",),
+        ("--ignore-glob=*/a.feature",),
+        ("-o", "norecursedirs=features"),
+        ("-o", "gherkin_collect=never"),
+    ],
+)
+def test_what_the_user_leaves_outside_the_test_paths_is_not_listed(beside, args):
+    assert passed_over(beside, *args) == {}
+    beside.feature(FEATURE.replace("One", "In").replace("Two", "In"), "tests/b.feature")
+    assert "One" not in passed_over(beside, *args)
+
+
+def test_other_tools_outside_the_test_paths_leave_a_plain_suite_alone(beside):
+    beside.write("features/environment.py", "import behave")
+    beside.write("news/12.feature", "Added a cart.")
+    beside.run().stdout.no_fnmatch_line("passed over*")
+
+
+@pytest.mark.parametrize("name", ["a.feature", "spec/shop/cart/a.feature", "features/shop/a.feature"])
+def test_the_search_outside_the_test_paths_is_not_lost_in_data(beside, name):
+    (beside.path / "features/a.feature").unlink()
+    beside.feature(FEATURE, name)
+    for number in range(300 if name.startswith("features") else 50):
+        (beside.path / f"data/{number}").mkdir(parents=True)
+    assert list(passed_over(beside)) == ["One", "Two"]
+
+
 @pytest.mark.parametrize("args", [(), ("-o", "gherkin_collect=always"), ("features/a.feature",)])
 def test_the_encoding_that_scenarios_is_given(project, args):
     project.feature("").write_bytes("Feature: F\n  Scenario: Café\n    Given ok\n".encode("latin-1"))
