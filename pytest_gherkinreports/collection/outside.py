@@ -14,7 +14,7 @@ import pytest
 from ..parsing.selectors import is_feature_file
 
 # A suite without scenarios pays for this search, and may lie beside a huge tree of data.
-_MOST_FOLDERS = 200
+_MOST_FOLDERS = 100
 _MOST_ENTRIES = 2000  # of one folder
 
 
