@@ -30,7 +30,7 @@ from .first_runs import FirstRun, FirstRuns
 from .iteration import Abandoned
 from .loop import SharedLoop
 from .meter import Meter
-from .mix import Member, in_turn, members_of, weights_of
+from .mix import Member, check_weights, in_turn, members_of, weights_of
 from .schedule import Share
 from .settings import LoadSettings
 from .sharing import adapted
@@ -42,6 +42,7 @@ from .workers import company_of
 _GRACE = 10 * SECOND  # and twice the slowest first run
 # Before the first start is due: time to set out, and to start each user of a closed loop.
 _LEAD, _LEAD_PER_USER = SECOND // 10, SECOND // 4000
+_DRY_RUN = "no load was started, since this is a dry run: its options are valid, and no threshold was judged"
 
 
 class PluginParts(Protocol):
@@ -91,7 +92,11 @@ class LoadGenerator:
         with ExitStack() as stack:
             stack.callback(company.leave)
             # xdist's controller has no tests.
-            if not session.items or only_lists(option) or option.gherkin_dry_run:
+            if not session.items or only_lists(option):
+                return (yield)
+            if option.gherkin_dry_run:
+                check_weights(session.items)
+                self._parts.recorder.send(Remark(_DRY_RUN))
                 return (yield)
             try:
                 result = yield from self._first_runs_and_load(session, stack)

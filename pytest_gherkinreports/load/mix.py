@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 import pytest
 
 from ..internals.iterations import Repeatable
-from ..model.gherkin import Scenario, Tag
+from ..model.gherkin import Scenario
 from ..recording.phases import PLANNED
 from .schedule import Share
 
@@ -38,18 +38,26 @@ def members_of(tests: Sequence[Repeatable]) -> list[Member]:
         is_ambiguous = titles[scenario.title] > 1 or not scenario.title
         details = (f"{scenario.uri}:{scenario.line}" if is_ambiguous else "", plan.variant)
         name = (scenario.title or scenario.keyword) + "".join(f" [{each}]" for each in details if each)
-        tag = next((each for each in reversed(scenario.tags) if each.name.startswith(_WEIGHT)), None)
-        members.append(Member(test, name, _weight(tag, scenario) if tag else 1, tag.line if tag else 0))
+        members.append(Member(test, name, *_weight(scenario)))
     return members
 
 
-def _weight(tag: Tag, scenario: Scenario) -> float:
+def check_weights(items: Sequence[pytest.Item]) -> None:
+    for item in items:
+        _weight(item.stash[PLANNED].pickle.scenario)
+
+
+def _weight(scenario: Scenario) -> tuple[float, int]:
+    """With the line of its tag."""
+    tag = next((each for each in reversed(scenario.tags) if each.name.startswith(_WEIGHT)), None)
+    if tag is None:
+        return 1, 0
     text = tag.name.removeprefix(_WEIGHT)
     if not (re.fullmatch(r"\d{1,9}(\.\d{1,9})?", text) and float(text)):
         raise pytest.UsageError(
             f"{scenario.uri}:{tag.line}: {tag.name} needs a number above 0, such as {_WEIGHT}3"
         )
-    return float(text)
+    return float(text), tag.line
 
 
 def _groups(members: Sequence[Member]) -> list[list[Member]]:

@@ -40,9 +40,10 @@ def test_a_bad_option_is_refused_before_anything_runs(project, arguments, messag
     assert not (project.path / "ran").exists()
 
 
-def test_a_bad_weight_is_refused_with_its_line(project):
+@pytest.mark.parametrize("mode", [(), ("--gherkin-dry-run",)])
+def test_a_bad_weight_is_refused_with_its_line(project, mode):
     project.feature("Feature: F\n  @weight=lots\n  Scenario: S\n    When a mark")
-    result = project.run(*LOAD)
+    result = project.run(*LOAD, *mode)
 
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert "features/a.feature:2: @weight=lots needs a number" in result.stderr.str()
@@ -53,6 +54,14 @@ def test_a_bad_weight_is_refused_with_its_line(project):
 def test_a_run_that_only_looks_starts_no_load(project, mode):
     assert project.run(*LOAD, mode).ret == 0
     assert not (project.path / "ran").exists()
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+def test_a_dry_run_says_that_it_started_no_load(project, workers):
+    result = project.run(*LOAD, "--gherkin-dry-run", workers)
+
+    assert result.ret == 0
+    assert result.stdout.str().count("no load was started, since this is a dry run") == 1
 
 
 def test_thresholds_in_the_ini_file_leave_an_ordinary_run_alone(project):
