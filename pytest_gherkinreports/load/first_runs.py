@@ -45,6 +45,8 @@ class FirstRuns:
         self._limit = limit
         self._deadline = 0
         self._in_shared_fixtures = 0
+        # Those of the running test. A target_fixture of the same name would hide one from in_use().
+        self._own_fixtures: list[tuple[pytest.FixtureDef[Any], bool, object]] = []
         self.results: list[FirstRun] = []
 
     @pytest.hookimpl(wrapper=True)
@@ -52,6 +54,7 @@ class FirstRuns:
         self.results.append(FirstRun(self._places[item]))
         self._bridge = FromThread(self._loop)
         self._outcomes: list[str] = []
+        self._own_fixtures.clear()
         began = now() - self._in_shared_fixtures
         try:
             return (yield)
@@ -79,14 +82,18 @@ class FirstRuns:
         in_use, result = list(self._tests[item].in_use()), self.results[-1]
         result.shared_fixtures = tuple(definition.argname for definition, shared, _ in in_use if shared)
         of_steps = plan.fixture_names() if isinstance(plan := item.stash[PLANNED], Plan) else ()
-        result.objection = next(filter(None, (objection_to(*each, of_steps) for each in in_use)), "")
         with self.time_limit():
-            return (yield)
+            yield
+        # Only now, since a fixture may patch as it is torn down.
+        objections = (objection_to(*each, of_steps) for each in (*in_use, *self._own_fixtures))
+        result.objection = next(filter(None, objections), "")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Generator[None, object, object]:
         if fixturedef.scope == "function":
-            return (yield)
+            value = yield
+            self._own_fixtures.append((fixturedef, False, value))
+            return value
         began, deadline = now(), self._deadline
         self._deadline = began + _SHARED_FIXTURE_FACTOR * self._limit
         try:

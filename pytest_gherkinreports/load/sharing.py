@@ -15,7 +15,6 @@ from .loop import SharedLoop, as_plain_fixture
 _PATCHES = "changes the whole process"
 # The function-scoped fixtures of these modules, but for those named harmless.
 _BY_MODULE = {
-    "_pytest.monkeypatch": _PATCHES,
     "_pytest.capture": "captures the output of the whole process",
     "_pytest.logging": "captures the logs of the whole process",
     "_pytest.recwarn": "captures the warnings of the whole process",
@@ -32,6 +31,17 @@ _BY_MODULE = {
 _OF_DJANGO = {"settings": _PATCHES, "_django_db_helper": "wraps the process's database access in one test"}
 
 
+class _WatchedPatch(pytest.MonkeyPatch):  # type: ignore[misc]
+    """pytest-django asks for `monkeypatch` in every test, and seldom uses it."""
+
+    was_used = False
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in vars(pytest.MonkeyPatch) and not name.startswith("_"):
+            self.was_used = True
+        return super().__getattribute__(name)
+
+
 def objection_to(
     definition: pytest.FixtureDef[Any], shared: bool, value: object, of_steps: Container[str]
 ) -> str:
@@ -41,8 +51,8 @@ def objection_to(
         why = "belongs to the thread that started Playwright"
     elif shared:
         why = ""
-    elif isinstance(value, pytest.MonkeyPatch) and name not in of_steps and not any(vars(value).values()):
-        why = ""  # pytest-django asks for it in every test, and seldom patches anything.
+    elif isinstance(value, _WatchedPatch):
+        why = _PATCHES if value.was_used or name in of_steps else ""
     elif module.startswith("pytest_django"):
         why, name = _OF_DJANGO.get(name, ""), name.replace("_django_db_helper", "db")
     else:
@@ -52,9 +62,14 @@ def objection_to(
 
 def adapted(loop: SharedLoop, function: Callable[..., Any], shared: bool) -> Callable[..., Any]:
     """The function that a load run calls for a fixture."""
-    if (function.__module__, getattr(function, "__name__", "")) == ("_pytest.tmpdir", "tmp_path"):
-        return _tmp_path
-    return as_plain_fixture(function, loop if shared else None)
+    replacement = _REPLACED.get((function.__module__, getattr(function, "__name__", "")))
+    return replacement or as_plain_fixture(function, loop if shared else None)
+
+
+def _monkeypatch() -> Iterator[pytest.MonkeyPatch]:
+    patch = _WatchedPatch()
+    yield patch
+    pytest.MonkeyPatch.undo(patch)
 
 
 def _tmp_path(tmp_path_factory: pytest.TempPathFactory, **_: object) -> Iterator[Path]:
@@ -62,3 +77,9 @@ def _tmp_path(tmp_path_factory: pytest.TempPathFactory, **_: object) -> Iterator
     folder = tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp())
     yield Path(folder)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+_REPLACED: dict[tuple[str, str], Callable[..., Any]] = {
+    ("_pytest.monkeypatch", "monkeypatch"): _monkeypatch,
+    ("_pytest.tmpdir", "tmp_path"): _tmp_path,
+}

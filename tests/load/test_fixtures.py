@@ -212,6 +212,56 @@ def test_what_threads_cannot_share_is_refused_before_any_load(loaded, service, o
     assert len(service.requests) == 1
 
 
+LATE = """
+    @step("I capture")
+    def capture(request):
+        request.getfixturevalue("capsys")
+
+    @step("I keep it", target_fixture="capsys")
+    def keep(request):
+        return request.getfixturevalue("capsys")
+
+    @step("I patch for a moment")
+    def briefly(request):
+        with request.getfixturevalue("monkeypatch").context() as patch:
+            patch.setenv("MODE", "test")
+
+    @pytest.fixture
+    def tidy(monkeypatch):
+        yield
+        monkeypatch.setenv("MODE", "test")
+
+    @step("I patch in the end")
+    def in_the_end(tidy):
+        pass
+
+    @pytest.fixture(autouse=True)
+    def as_pytest_django_does(monkeypatch):
+        pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "fixture"),
+    [
+        ("I capture", "capsys"),
+        ("I keep it", "capsys"),
+        ("I patch for a moment", "monkeypatch"),
+        ("I patch in the end", "monkeypatch"),
+    ],
+)
+def test_what_the_first_run_really_used_is_refused(loaded, step, fixture):
+    loaded.steps(LATE)
+    loaded.scenario(f"When {step}")
+    assert loaded.run("+load=1s +users=2", status=4) is None
+    assert f"the fixture '{fixture}'" in loaded.output
+
+
+def test_a_monkeypatch_that_nobody_uses_is_no_obstacle(loaded):
+    loaded.steps(LATE)
+    assert loaded.run("+load=500ms +rate=20/s")["iterations"]["count"] == 10
+
+
 def test_one_user_per_process_may_have_it(loaded):
     loaded.steps(PATCHING)
     loaded.scenario("When I fetch /books/7", "And I patch")
