@@ -10,8 +10,9 @@ import dataclasses
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import pytest
@@ -248,6 +249,19 @@ class Repeatable:
             else _copy(each, _finalizers=[])
             for each in self._templates[name]
         ]
+
+
+def explaining_assertions(
+    config: pytest.Config, explain: Callable[..., object]
+) -> AbstractContextManager[object]:
+    """`explain` gets the calls of pytest_assertrepr_compare, which pytest makes only within a test."""
+    plugin: Any = config.pluginmanager.get_plugin("assertion")
+    if plugin is None:
+        return nullcontext()
+    hooks = SimpleNamespace(
+        pytest_assertrepr_compare=explain, pytest_assertion_pass=SimpleNamespace(get_hookimpls=list)
+    )
+    return contextmanager(plugin.pytest_runtest_protocol)(SimpleNamespace(config=config, ihook=hooks))
 
 
 def release(copy: Any) -> None:

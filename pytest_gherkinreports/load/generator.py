@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from ..clock import now
 from ..collection.suite import Suite
-from ..internals.iterations import Fixtures, Repeatable
+from ..internals.iterations import Fixtures, Repeatable, explaining_assertions
 from ..model.load import SECOND, Fault, Measured, Setup
 from ..options import only_lists
 from ..recording.phases import PLANNED
@@ -25,6 +25,7 @@ from ..recording.salvage import masked, masked_text
 from ..recording.transport import Outlet, Remark
 from ..steps.plan import Plan, kinds_of
 from ..steps.scopes import guarded
+from .assertions import Explainer
 from .endpoints import time_requests
 from .first_runs import FirstRun, FirstRuns
 from .iteration import Abandoned
@@ -214,6 +215,7 @@ class LoadGenerator:
                 gc.freeze()
                 stack.callback(gc.unfreeze)
             stack.enter_context(self._quiet())
+            stack.enter_context(explaining_assertions(self._config, Explainer().explain))
             stack.enter_context(stopping_gently(company.stop))
             supervisor.start()
             try:

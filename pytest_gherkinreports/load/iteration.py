@@ -16,6 +16,7 @@ from ..model.results import Attempt, Step, Test, failures_of
 from ..recording.attempt import Tools
 from ..recording.current import enter, leave
 from ..recording.event_loop import EventLoop
+from ..recording.failures.comparisons import Comparisons
 from ..recording.phases import TestRecording
 from ..recording.verdict import close_gaps
 from .mix import Member
@@ -46,6 +47,11 @@ class Iteration(TestRecording):
     @cached_property
     def loop(self) -> EventLoop:
         return self._bridge()
+
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        """ErrorDescriber keeps them here, apart from those of the other users."""
+        return Comparisons()
 
     def begin(self, step: Step) -> None:
         if self._abandoned and step.kind == "step":

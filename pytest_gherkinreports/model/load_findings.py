@@ -34,9 +34,13 @@ def load_causes(load: Load) -> list[LoadCause]:
     for cause in find_causes([test for _, test in kept]):
         found = [kept[number] for number in sorted(cause.tests)]
         if count := sum(group.count for group, test in found if test is group.samples[0]):
-            samples = [test for _, test in found[:SAMPLES_PER_CAUSE]]
+            samples = sorted((test for _, test in found), key=_lacks_diff)[:SAMPLES_PER_CAUSE]
             causes.append(LoadCause(cause.failure_class, cause.headline, cause.location, count, samples))
     return sorted(causes, key=lambda cause: -cause.count)
+
+
+def _lacks_diff(test: Test) -> bool:
+    return not any(failure.error.diff for failure in test.last.failures())
 
 
 def is_strained(load: Load, interval: Interval) -> bool:

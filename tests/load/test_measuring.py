@@ -132,6 +132,55 @@ def test_failures_are_counted_by_cause_with_a_few_kept_and_masked(loaded, servic
 
 
 @pytest.mark.parametrize("kind", ["def", "async def"])
+def test_a_kept_failure_has_its_own_diff(loaded, kind):
+    loaded.steps(f"""
+        import itertools
+        numbers = itertools.count()
+
+        @step("it is checked")
+        {kind} checked():
+            number = next(numbers)
+            book = {{"title": "Emma" * 20, "price": 5 + number % 2 if number else 4, "year": 1815}}
+            try:
+                assert book == {{**book, "price": 4}}
+            finally:  # Meanwhile, all the others fail.
+                {"time" if kind == "def" else "await asyncio"}.sleep(0.3)
+    """)
+    loaded.scenario("Then it is checked")
+    load = loaded.run("+load=500ms +users=60", status=1)
+
+    errors = [each["attempt"]["steps"][1]["error"] for each in load["failures"][0]["samples"]]
+    assert load["failures"][0]["headline"] == "AssertionError: price is …, expected 4"
+    for error in errors:
+        (change,) = error["diff"]["changes"]
+        assert f"{{'price': {change['actual']}}} != {{'price': 4}}" in error["message"]
+
+
+def test_costly_diffs_do_not_hold_up_a_load(loaded):
+    loaded.steps("""
+        import itertools
+        numbers = itertools.count()
+
+        def pytest_assertrepr_compare():
+            end = time.thread_time() + 0.5
+            while time.thread_time() < end:
+                pass
+            print(end="x", file=open("explained", "a"), flush=True)
+            return ["worked out at length"]
+
+        @step("it is checked")
+        def checked():
+            assert bool(next(numbers)) == False
+    """)
+    loaded.scenario("Then it is checked")
+    load = loaded.run("+load=1s +rate=20/s +users=1 -o gherkin_load_missed=60s", status=1)
+
+    assert load["iterations"]["failed"] == 20
+    assert "worked out at length" in loaded.output
+    assert len(loaded.project.read("explained")) < 5
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
 def test_a_generator_that_cannot_keep_up_says_so(loaded, kind):
     loaded.steps(f"""
         @step("I compute")

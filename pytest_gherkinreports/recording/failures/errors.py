@@ -11,6 +11,7 @@ import pytest
 from ...model.evidence import Error
 from ...model.servers import CONNECTION_CLASSES
 from ...model.wording import cut, without_colour
+from ..current import current_recording
 from .classes import CHAIN_LIMIT, classify, family_of
 from .comparisons import Comparisons
 from .frames import shown_frames
@@ -28,7 +29,12 @@ class ErrorDescriber:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._comparisons = Comparisons()
+        self._of_test = Comparisons()
+
+    @property
+    def _comparisons(self) -> Comparisons:
+        """An iteration of a load has its own."""
+        return getattr(current_recording(), "comparisons", self._of_test)
 
     def pytest_runtest_logstart(self) -> None:
         self._comparisons.clear()
