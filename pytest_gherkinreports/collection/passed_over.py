@@ -79,9 +79,13 @@ class Ledger:
         if not left:
             return
         modules = self._suite.project.modules_by_line(source)
+        tags: dict[int, dict[str, None]] = {}
+        for each in (pickle.scenario for pickle in (*source.pickles, *source.without_rows.values())):
+            tags.setdefault(each.line, {}).update((tag.name, None) for tag in each.tags)
         for scenario in left:
             if reason := self._reason(source, scenario.line, modules.get(scenario.line, []), is_asked_for):
-                yield PassedOver("scenario", scenario.uri, reason, scenario.line, scenario.title)
+                line = scenario.line
+                yield PassedOver("scenario", scenario.uri, reason, line, scenario.title, tuple(tags[line]))
 
     def _reason(self, source: ParsedFeature, line: int, modules: list[Path], is_asked_for: bool) -> str:
         """Empty where it was the user's selection that left the scenario out."""

@@ -102,6 +102,8 @@ def _overview(run: Run, causes: list[Cause]) -> str:
     }
     if run.not_run:
         cells["not run"] = run.not_run
+    if run.deselected:
+        cells["deselected"] = run.deselected
     cells["time"] = duration_text(run.duration)
     rows = (cells, ["---:"] * len(cells), map(str, cells.values()))
     blocks = [f"## {result}", "\n".join(f"| {' | '.join(row)} |" for row in rows)]

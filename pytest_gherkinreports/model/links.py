@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from .gherkin import Tag
 from .run import Run
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
@@ -30,11 +29,11 @@ def fault_of(pattern: str, address: str) -> str:
     return ""
 
 
-def tag_links(run: Run, tags: Iterable[Tag]) -> dict[str, str]:
+def tag_links(run: Run, tags: Iterable[str]) -> dict[str, str]:
     """The address of each of these tags that has one."""
     # The lines may come from a saved file, which nobody has checked.
     lines = [line for line in run.settings.links if not fault_of(*line)]
-    names = dict.fromkeys(tag.name for tag in tags) if lines else {}
+    names = dict.fromkeys(tags) if lines else {}
     return {name: address for name in names if (address := _address(name, lines))}
 
 

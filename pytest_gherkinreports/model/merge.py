@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import zip_longest
 from typing import Generic, TypeVar
 
 from msgspec.structs import astuple, replace
 
 from .identity import Identity, identities, inputs_of
+from .inventory import Census, joined
 from .load import merge_loads
 from .problems import load_problems
 from .results import Match, Step, Test
@@ -49,6 +50,8 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
     ending = _ending(standing, max(run.ending.time for run in runs.values()))
     never_ran = sum(run.not_run for run in standing.values())
     merged.passed_over = _passed_over(runs.values())
+    merged.inventory = joined(run.inventory for run in runs.values())
+    merged.deselected = _deselected(merged, runs.values(), standing.values())
     definitions, hooks = _Catalogue(merged.definitions), _Catalogue(merged.hooks)
     for label, run in runs.items():
         _take_in(merged, run, label, definitions.add(run.definitions, label), hooks.add(run.hooks, label))
@@ -126,6 +129,15 @@ def _in_file_order(tests: list[Test]) -> list[Test]:
 def _passed_over(runs: Iterable[Run]) -> tuple[PassedOver, ...]:
     entries = (each for run in runs for each in run.passed_over)
     return tuple({(each.path, each.line, each.name): each for each in entries}.values())
+
+
+def _deselected(merged: Run, runs: Collection[Run], standing: Iterable[Run]) -> int:
+    """How many tests no run selected. Those that were selected and never began have no names."""
+    selected = [test.node_id for run in runs for test in run.tests]
+    selected += (node_id for run in runs if run.part for node_id in (*run.part.own, *run.part.others))
+    unnamed = sum(run.not_run for run in standing if not run.part)
+    left_out = max(0, Census(merged.inventory, selected).left_out - unnamed)
+    return min(left_out, sum(run.deselected for run in runs))
 
 
 def _take_in(

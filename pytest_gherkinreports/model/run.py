@@ -10,6 +10,7 @@ from typing import Literal
 from .evidence import Error
 from .gherkin import Data, Feature
 from .history import History
+from .inventory import Inventory
 from .load import Load
 from .results import VERDICTS, Step, Test, Verdict
 from .retries import AwaitingRetry
@@ -75,6 +76,7 @@ class PassedOver(Data):
     reason: str  # words that can follow "3 scenarios"
     line: int | None = None
     name: str = ""
+    tags: tuple[str, ...] = ()  # of a scenario: inherited ones too, and those of all its Examples
 
 
 class Part(Data):
@@ -156,6 +158,8 @@ class Run:
     # Until the true ending is known, it is the one of a process that was killed.
     ending: Ending
     collected: int | None = None  # how many tests were selected to run
+    deselected: int = 0  # how many more were collected, but for those of other parts
+    inventory: Inventory = field(default_factory=dict)
     passed_over: tuple[PassedOver, ...] = ()  # as collection saw it: see model/passed_over.py
     features: dict[str, Feature] = field(default_factory=dict)  # by uri
     definitions: dict[str, Definition] = field(default_factory=dict)  # by id

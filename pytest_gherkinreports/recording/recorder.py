@@ -23,6 +23,7 @@ from .collection import CollectionRecorder
 from .current import enter, leave, open_recordings
 from .failures.errors import ErrorDescriber
 from .feature_lines import show_feature_lines
+from .inventory import Stocktaker
 from .masking.masker import Masker
 from .parts import Split
 from .phases import PLANNED, TestRecording, learn_inputs
@@ -50,6 +51,7 @@ class Recorder:
         self._order: dict[pytest.Item, int] = {}
         self._passed_over: tuple[PassedOver, ...] = ()
         self._deselected = 0
+        self._stocktaker = Stocktaker(config)
         self._split: Split | None = None
         self._began = Counter[pytest.Item]()  # attempts
         self._features: dict[str, bool] = {}  # by uri: whether it could be sent
@@ -68,6 +70,7 @@ class Recorder:
 
     def watch_collection(self) -> None:
         self._config.pluginmanager.register(CollectionRecorder(self.tools, self.send))
+        self._config.pluginmanager.register(self._stocktaker)
 
     def collected(self, session: pytest.Session, passed_over: tuple[PassedOver, ...]) -> None:
         self._passed_over = passed_over
@@ -226,7 +229,8 @@ class Recorder:
         wanted = self._config.getoption("gherkin_rerun") or self._config.getini("gherkin_rerun")
         items = self._items if wanted else []
         selectors = tuple(selector_of(item, self._needs_masking(item)) for item in items)
-        self.send(Collected(len(self._items), selectors, self._passed_over, self._deselected))
+        inventory = self._stocktaker.inventory()
+        self.send(Collected(len(self._items), selectors, self._passed_over, self._deselected, inventory))
 
     def _begin(self, item: pytest.Item) -> TestRecording:
         recording = self._recording = TestRecording(self.tools, item)

@@ -15,6 +15,7 @@ import msgspec
 
 from ..model.bodies import Body, Spool
 from ..model.gherkin import Data, Feature, Pickle
+from ..model.inventory import Inventory
 from ..model.load import Measured, Setup
 from ..model.results import Test
 from ..model.run import Glue, Part, PassedOver, Properties, RunHook
@@ -25,6 +26,7 @@ class Collected(Data):
     selectors: tuple[str, ...] = ()  # of the selected tests in their order, if a rerun file needs them
     passed_over: tuple[PassedOver, ...] = ()
     deselected: int = 0
+    inventory: Inventory = msgspec.field(default_factory=dict)
 
 
 class Remark(Data):

@@ -113,10 +113,11 @@ class Gatherer:
                 self.remarks.append(record)
             case Part():
                 run.part = record
-            case Collected(count, selectors, passed_over, deselected):
+            case Collected(count, selectors, passed_over, deselected, inventory):
                 self._selectors, self._deselected = selectors, deselected
                 if run.collected is None:
-                    run.collected, run.passed_over = count, passed_over
+                    run.collected, run.passed_over, run.inventory = count, passed_over, inventory
+                    run.deselected = deselected - (len(run.part.others) if run.part else 0)
                     stream(lambda writer: writer.collected())
                     if self._targets.rerun:
                         list_all_as_due(self._targets.rerun, selectors, self._config)

@@ -50,6 +50,8 @@ def markup(run: Run, report: ReportData) -> str:
     metadata = [(name, _readable(value)) for name, value in where.metadata]
     machine = [pair for pair in metadata if _OF_THE_MACHINE.fullmatch(pair[0])]
     properties = [pair for pair in dict.fromkeys((*where.properties, *metadata)) if pair not in machine]
+    totals = _totals(report) if report.tests else _why_no_tests(run)
+    deselected = f"{run.deselected:,} deselected" if run.deselected else ""
     templates.filters["breakable"] = _breakable
     page = templates.get_template("page.html").render(
         summary=summary,
@@ -57,7 +59,7 @@ def markup(run: Run, report: ReportData) -> str:
         label=where.label,
         verdict=verdict,
         verdict_icon=summary.verdict if says_something else "skipped",
-        totals=_totals(report) if report.tests else _why_no_tests(run),
+        totals=" · ".join(filter(None, (totals, deselected))),
         properties=properties[:_PROPERTIES_SHOWN],
         more_properties=[*properties[_PROPERTIES_SHOWN:], *machine],
         facts=_facts(summary, where)
@@ -167,7 +169,7 @@ def _passed_over(run: Run) -> tuple[str, list[tuple[str, list[str]]]]:
     entries = passed_over(run)
     groups = []
     for heading, members in by_reason(entries).items():
-        names = [label(each) for each in members[:_MOST_PASSED_OVER]]
+        names = [" ".join((label(each), *each.tags)) for each in members[:_MOST_PASSED_OVER]]
         if more := len(members) - len(names):
             names.append(f"and {more:,} more, which the JSON and Markdown reports name")
         groups.append((heading, names))

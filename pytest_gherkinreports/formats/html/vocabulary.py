@@ -6,7 +6,7 @@ from ...model.results import FAILING_STATUSES, VERDICTS
 from ...model.wording import SHORT_TIMES
 from ..history import SIGNS
 
-_STATUS_WORDS = {"xfailed": "expected to fail", "xpassed": "passed unexpectedly"}
+_STATUS_WORDS = {"xfailed": "expected to fail", "xpassed": "passed unexpectedly", "unrun": "passed over"}
 # The status "flaky" speaks of this run alone.
 _CHANGE_WORDS = {"still_failing": "still failing", "flaky": "flaky lately"}
 # Where each class of failure points, and what it says. "" is an interrupted test's, and "*" the user's own.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import chain
 from pathlib import PureWindowsPath
 
 from msgspec.structs import astuple
@@ -83,11 +84,13 @@ def _summary(run: Run) -> SummaryData:
         exit_status=run.ending.exit_status,
         masked=run.settings.masked,
         dry_run=run.settings.dry_run,
+        deselected=run.deselected,
     )
 
 
 def _environment(run: Run) -> EnvironmentData:
     where = run.environment
+    of_tests = (tag.name for test in run.tests if test.scenario for tag in test.scenario.tags)
     return EnvironmentData(
         PureWindowsPath(run.settings.root).name,  # It knows both separators, whatever system saved the run.
         str(where.implementation),
@@ -106,7 +109,7 @@ def _environment(run: Run) -> EnvironmentData:
         run.settings.title,
         tuple(run.properties),
         tuple(run.metadata),
-        tag_links(run, (tag for test in run.tests if test.scenario for tag in test.scenario.tags)),
+        tag_links(run, chain(of_tests, *(each.tags for each in run.passed_over))),
     )
 
 

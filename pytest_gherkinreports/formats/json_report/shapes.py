@@ -222,6 +222,7 @@ class PassedOverData(Shape):
     reason: str
     line: int | None = None
     name: str = ""
+    tags: tuple[str, ...] = ()
 
 
 class RunHookData(Shape):
@@ -273,6 +274,7 @@ class SummaryData(Shape):
     exit_status: int | None
     masked: bool
     dry_run: bool
+    deselected: int = 0
 
 
 class EnvironmentData(Shape):

@@ -152,6 +152,7 @@ def _front_matter(run: Run, problems: int, index: str, lines: int) -> list[str]:
         "tests": len(run.tests),
         **{str(verdict): number for verdict, number in run.counts().items()},
         "not_run": run.not_run,
+        "deselected": run.deselected,
         "passed_over": len(passed_over(run)),
         "problems": problems,
         "started": timestamp(run.start),

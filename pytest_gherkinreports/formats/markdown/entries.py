@@ -77,7 +77,7 @@ def entry_of_test(run: Run, test: Test, identifier: str, folder: AttachmentFolde
 
 
 def _links(run: Run, test: Test) -> str:
-    links = tag_links(run, test.scenario.tags if test.scenario else ())
+    links = tag_links(run, [tag.name for tag in test.scenario.tags] if test.scenario else ())
     # Within < and >, an address may hold brackets.
     made = [f"[{code(tag)}](<{quote(address, safe=_URL_MARKS)}>)" for tag, address in links.items()]
     return f"\n- links: {' '.join(made)}" if made else ""

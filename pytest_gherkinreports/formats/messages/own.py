@@ -43,8 +43,9 @@ class OwnAssembly(Assembly):
                 self._attempted = record
             case Attempted(test):
                 self._add(test)
-            case Collected(count, passed_over, part):
+            case Collected(count, passed_over, part, deselected, inventory):
                 self.run.collected, self.run.passed_over, self.run.part = count, passed_over, part
+                self.run.deselected, self.run.inventory = deselected, inventory
             case Described(properties):
                 self.run.add_properties(properties)
             case HookRan(hook):

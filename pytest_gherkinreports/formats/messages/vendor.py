@@ -12,6 +12,7 @@ import msgspec
 
 from ...model.bodies import Body
 from ...model.history import History, TestHistory
+from ...model.inventory import Inventory
 from ...model.load import Measured, Setup
 from ...model.results import Step, Test
 from ...model.run import Ending, Environment, Part, PassedOver, Properties, RunHook, Settings
@@ -37,6 +38,8 @@ class Collected(Record, tag="collected"):
     count: int
     passed_over: tuple[PassedOver, ...] = ()
     part: Part | None = None
+    deselected: int = 0
+    inventory: Inventory = {}
 
 
 class Described(Record, tag="properties"):

@@ -100,8 +100,9 @@ class MessagesWriter:
         self._flush()
 
     def collected(self) -> None:
-        if self._run.collected is not None:
-            self._record(Collected(self._run.collected, self._run.passed_over, self._run.part))
+        run = self._run
+        if run.collected is not None:
+            self._record(Collected(run.collected, run.passed_over, run.part, run.deselected, run.inventory))
             self._flush()
 
     def properties(self, new: Properties) -> None:

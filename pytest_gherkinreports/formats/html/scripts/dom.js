@@ -114,6 +114,10 @@ export function section(title, remark, ...content) {
   return h("section.part", h("h2.section", title, remark && h("span.aside", remark)), content);
 }
 
+export function banner(text) {
+  return h("p.banner", icon("warning"), h("span", text));
+}
+
 export function nothingView(text) {
   return h("p.card.nothing", text);
 }

@@ -18,17 +18,27 @@ const MATCHES = {
  * The side list offers other files and causes too, so it gets the tests of any file, and of any cause.
  */
 export async function matchingTests(state) {
+  const texts = state.get("q") && (await loadSearchTexts());
+  return narrowed(report.tests, state, (test) => texts[test.position]);
+}
+
+/** The scenarios that were passed over. They have no result, so a filter by result leaves none. */
+export function matchingPassedOver(state) {
+  const scenarios = report.passedOver?.filter((each) => each.kind === "scenario") ?? [];
+  return narrowed(scenarios, state, ({ name, path, tags }) => folded([name, path, tags].join(" "))).tests;
+}
+
+function narrowed(all, state, textOf) {
   const matching = (tests, name) => {
     const wanted = filterValues(name, state);
     return wanted.length ? tests.filter((test) => wanted.some((each) => MATCHES[name](test, each))) : tests;
   };
-  let tests = ["status", "class", "change"].reduce(matching, report.tests);
+  let tests = ["status", "class", "change"].reduce(matching, all);
   for (const tag of filterValues("tag", state).map((name) => `@${name}`)) {
     tests = tests.filter((test) => test.tags?.includes(tag));
   }
   for (const [word, phrase] of folded(state.get("q") ?? "").matchAll(/"([^"]*)"?|\S+/g)) {
-    const texts = await loadSearchTexts();
-    tests = tests.filter((test) => texts[test.position].includes(phrase ?? word));
+    tests = tests.filter((test) => textOf(test).includes(phrase ?? word));
   }
   const ofAnyFile = matching(tests, "cause");
   return { tests: matching(ofAnyFile, "file"), ofAnyFile, ofAnyCause: matching(tests, "file") };

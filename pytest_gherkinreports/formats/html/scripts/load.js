@@ -1,7 +1,7 @@
 // A load run: its thresholds, its headline figures, its failures, and its tables.
 
 import { sparkline } from "./charts.js";
-import { disclosure, h, icon, section, statusIcon } from "./dom.js";
+import { banner, disclosure, h, section, statusIcon } from "./dom.js";
 import { problemsSection } from "./failures.js";
 import { shortList } from "./lists.js";
 import { generatorCharts, keyOf, latency, overTime, rate } from "./load_charts.js";
@@ -23,7 +23,7 @@ export function loadView(_, state) {
     problemsSection((problem) => problem.name === "Load failed"),
     thresholdsSection(load),
     load.rows.length && [
-      section("Load", load.shape.text, summary(load), load.notes.map(note)),
+      section("Load", load.shape.text, summary(load), load.notes.map(banner)),
       failuresSection(load),
       overTime(load, chosen),
       section("Latency", "from the real start", latencyTable(load.rows)),
@@ -31,10 +31,6 @@ export function loadView(_, state) {
       generatorCharts(load),
     ],
   ];
-}
-
-function note(text) {
-  return h("p.banner", icon("warning"), h("span", text));
 }
 
 function thresholdsSection({ thresholds }) {

@@ -101,7 +101,8 @@ async function render() {
   restoreChoices(place?.choices);
   forgetGaps(stage);
   const draw = own ? () => ownPage(state.get("test"), lastList?.hash) : view.draw;
-  const content = tests.length || own ? draw(tests, state) : nothingView("No test matches these filters.");
+  const isEmpty = !tests.length && !own && !view.beyondTests;
+  const content = isEmpty ? nothingView("No test matches these filters.") : draw(tests, state);
   fill(stage, h("div", content));
   stage.dataset.view = own ? "test" : view.name;
   app.classList.toggle("whole-run", Boolean(view.wholeRun));

@@ -1,11 +1,16 @@
 // Tags: beside a name, as filters and links, and the Tags view.
 
-import { h, nothingView, section, statusIcon } from "./dom.js";
+import { banner, h, nothingView, section, statusIcon } from "./dom.js";
+import { matchingPassedOver } from "./filters.js";
 import { groupBy } from "./lists.js";
 import { filterValues, hashWith, toggleFilter } from "./route.js";
 import { report } from "./store.js";
 import { dataTable, figureColumn, headlines } from "./tables.js";
-import { byName, capitalized, FAILING, number, statusWord, VERDICTS } from "./wording.js";
+import { byName, capitalized, count, FAILING, number, statusWord, VERDICTS } from "./wording.js";
+
+// A scenario that was passed over is no test, and has this in place of a verdict.
+const UNRUN = "unrun";
+const RESULTS = [...VERDICTS, UNRUN];
 
 /** A link to the tag's ticket, if gherkin_links gives it one. */
 function tagLink(tag) {
@@ -37,31 +42,47 @@ export function testsByTag(tests) {
   return [...groups].sort(([a], [b]) => byName(a, b));
 }
 
-export function tagsView(tests) {
-  // A requirement with a known bug or a skipped test gets no tick.
-  const gravestFirst = [...VERDICTS.filter((each) => each !== "passed"), "passed"];
-  const rows = testsByTag(tests).map(([tag, tagged]) => {
-    const byVerdict = groupBy(tagged, (test) => test.verdict);
-    return { tag, size: tagged.length, byVerdict, verdict: gravestFirst.find((each) => byVerdict.has(each)) };
+export function tagsView(tests, state) {
+  // A requirement with a known bug, or a scenario that did not run, gets no tick.
+  const gravestFirst = [...RESULTS.filter((each) => each !== "passed"), "passed"];
+  const all = [...tests, ...matchingPassedOver(state)];
+  const rows = testsByTag(all).map(([tag, tagged]) => {
+    const byVerdict = groupBy(tagged, (test) => test.verdict ?? UNRUN);
+    const size = tagged.filter((test) => test.verdict).length;
+    return { tag, size, byVerdict, verdict: gravestFirst.find((each) => byVerdict.has(each)) };
   });
-  if (!rows.length) return nothingView("None of these tests has a tag.");
+  if (!rows.length) return nothingView("Nothing that matches these filters has a tag.");
   const rank = ({ verdict }) => gravestFirst.indexOf(verdict);
   rows.sort((a, b) => rank(a) - rank(b));
   const having = (holds) => rows.filter(holds).length;
   const failing = having((row) => FAILING.has(row.verdict));
   const passing = having((row) => row.verdict === "passed");
-  const untagged = tests.filter((test) => test.kind === "scenario" && !test.tags).length;
+  const untagged = all.filter((test) => test.kind === "scenario" && !test.tags).length;
   const figures = headlines([
     { name: "Tags with a failure", value: number(failing), tone: failing ? "failed" : "plain" },
     { name: "With every test passed", value: number(passing), tone: passing ? "passed" : "plain" },
-    { name: "With others, such as flaky or skipped", value: number(rows.length - failing - passing) },
+    { name: "With others, such as skipped or passed over", value: number(rows.length - failing - passing) },
     untagged && { name: "Scenarios without a tag", value: number(untagged) },
   ]);
-  return section("Tags", "failures first", figures, dataTable(tagColumns(rows), rows, { limit: 200 }));
+  const table = dataTable(tagColumns(rows), rows, { limit: 200 });
+  return section("Tags", "failures first", unknownTagsBanner(), figures, table);
+}
+
+/** What the run lacks, and whose tags it does not know. */
+function unknownTagsBanner() {
+  const { deselected, notRun } = report.summary;
+  const files = report.tests.filter((test) => test.kind === "collection").length;
+  const lacks = [
+    deselected && count(deselected, "deselected test"),
+    notRun && `${count(notRun, "test")} that never began`,
+    files && `${count(files, "file")} that could not be collected or ${files > 1 ? "were" : "was"} skipped`,
+  ].filter(Boolean);
+  return lacks.length && banner(`Not counted here: ${lacks.join(", ")}. A tag may have more scenarios.`);
 }
 
 function tagColumns(rows) {
-  const results = (text, { tag }, more) => {
+  const results = (text, { tag, size }, more) => {
+    if (!size || more?.status === UNRUN) return h("span", { dir: "auto" }, text);
     const href = hashWith({ view: null, tag: [...new Set([...filterValues("tag"), tag.slice(1)])], ...more });
     return h("a.quiet", { href, dir: "auto" }, text);
   };
@@ -77,7 +98,7 @@ function tagColumns(rows) {
   const shares = (row) =>
     h(
       "div.proportions",
-      VERDICTS.map((each) => share(each, row.byVerdict.get(each))),
+      RESULTS.map((each) => share(each, row.byVerdict.get(each))),
     );
   return [
     { name: "Tag", main: true, cell: name },
@@ -85,8 +106,8 @@ function tagColumns(rows) {
     figureColumn(
       "Tests",
       (row) => row.size,
-      (value, row) => results(number(value), row),
+      (value, row) => value && results(number(value), row),
     ),
-    ...VERDICTS.filter((verdict) => rows.some((row) => row.byVerdict.has(verdict))).map(ofVerdict),
+    ...RESULTS.filter((verdict) => rows.some((row) => row.byVerdict.has(verdict))).map(ofVerdict),
   ];
 }

@@ -13,18 +13,23 @@ import { trendsView } from "./trends.js";
  * draw(tests, state) returns the view's elements, for the tests that the filters leave.
  * offered() says whether the run has data for it.
  * With wholeRun, filters do not apply, so they are not shown.
+ * With beyondTests, it is drawn even if the filters leave no test.
  */
 const VIEWS = [
   { name: "results", label: "Results", draw: resultsView, offered: () => true },
   { name: "load", label: "Load", draw: loadView, offered: () => Boolean(report.load), wholeRun: true },
   { name: "timeline", label: "Timeline", draw: timelineView, offered: someTestRan },
   { name: "slowest", label: "Slowest", draw: slowestView, offered: someTestRan },
-  { name: "tags", label: "Tags", draw: tagsView, offered: () => report.tests.some((test) => test.tags) },
+  { name: "tags", label: "Tags", draw: tagsView, offered: anyTags, beyondTests: true },
   { name: "trends", label: "Trends", draw: trendsView, offered: () => report.history },
 ];
 
 function someTestRan() {
   return report.tests.some(hasTimeline);
+}
+
+function anyTags() {
+  return [report.tests, report.passedOver].some((list) => list?.some((each) => each.tags));
 }
 
 export function offeredViews() {

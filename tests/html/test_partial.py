@@ -1,0 +1,118 @@
+"""A reader must not take part of a suite for the whole."""
+
+import json
+
+import pytest
+from lxml import etree
+
+from pytest_gherkinreports.cli import main
+from tests.html.conftest import run_project
+from tests.support import needs
+
+FEATURE = "Feature: F\n" + "".join(f" @t{n}\n Scenario: S{n}\n  * ok\n" for n in range(1, 8))
+
+
+def totals(project, name):
+    return etree.HTML(project.read(name)).xpath("string(//p[@class='totals'])")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([], "7 tests"),
+        (["-k", "S1 or S2"], "2 tests · 5 deselected"),
+        (["-m", "not t1", "-n2"], "6 tests · 1 deselected"),
+        (["--gherkin-tags=@t1"], "1 test · 6 deselected"),
+    ],
+)
+def test_deselected_tests_are_counted(project, arguments, said):
+    project.feature(FEATURE)
+    project.steps()
+    project.run(*arguments, "--gherkin-html=a.html", "--gherkin-messages=a.ndjson")
+    main(["a.ndjson", "-o", "b.html"])
+    assert totals(project, "a.html") == totals(project, "b.html") == said
+
+
+def test_the_other_summaries_count_them_too(project, monkeypatch):
+    project.feature(FEATURE)
+    project.steps()
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    project.run("-k", "S1", "--gherkin-json=a.json", "--gherkin-markdown=a.md", "--gherkin-github")
+    assert json.loads(project.read("a.json"))["summary"]["deselected"] == 6
+    assert "\ndeselected: 6\n" in project.read("a.md")
+    assert "| deselected |" in project.read("summary.md")
+
+
+def test_a_merge_counts_the_tests_that_no_input_selected(project):
+    needs.package("pytest_split")
+    project.feature(FEATURE)
+    project.steps()
+
+    def merged(*arguments):
+        main([*arguments, "-o", "all.html"])
+        return totals(project, "all.html")
+
+    for part in "123":
+        split = "-p", "pytest-split", "--splits=3", f"--group={part}"
+        project.run(*split, "-k", "not S7", f"--gherkin-messages={part}.ndjson")
+    project.run("-k", "S7", "--gherkin-messages=rest.ndjson")
+    assert merged("1.ndjson", "--partial") == "2 tests · 1 deselected"
+    assert merged("1.ndjson", "2.ndjson") == "4 tests · 1 deselected"
+    assert merged("1.ndjson", "2.ndjson", "3.ndjson") == "6 tests · 1 deselected"
+    assert merged("1.ndjson", "2.ndjson", "3.ndjson", "rest.ndjson") == "7 tests"
+
+
+HALF_BOUND = {
+    "pytest.ini": "[pytest]",
+    "test_a.py": """
+from pytest_bdd import given, scenario
+
+@given("ok")
+def ok(): pass
+
+@scenario("a.feature", "Bound")
+def test_bound(): pass
+
+@scenario("a.feature", "Left out")
+def test_left_out(): pass
+""",
+    "a.feature": """
+Feature: F
+  @SHOP-1 @SHOP-2
+  Scenario: Bound
+    Given ok
+  Scenario: Left out
+    Given ok
+  @SHOP-1
+  Scenario Outline: Unbound
+    Given ok
+    Examples:
+      | a |
+      | 1 |
+    @SHOP-3
+    Examples:
+      | a |
+      | 2 |
+""",
+}
+
+
+def test_a_tag_with_scenarios_that_never_ran_gets_no_tick(tmp_path, visit, expect):
+    path = run_project(tmp_path, HALF_BOUND, "-k", "not left_out") / "report.html"
+    page = visit(path, "#view=tags")
+    rows = page.locator(".figures tbody tr")
+    expect(rows.locator(".main")).to_have_text(["@SHOP-1", "@SHOP-3", "@SHOP-2"])
+    expect(page.locator(".figures th.figure")).to_have_text(["Tests", "Passed", "Passed over"])
+    expect(rows.locator(".figure")).to_have_text(["1", "1", "1", "", "", "1", "1", "1", ""])
+    assert [each.get_attribute("aria-label") for each in rows.get_by_role("img").all()] == [
+        "passed over",
+        "passed over",
+        "passed",
+    ]
+    expect(page.locator(".headlines div", has_text="every test passed").locator("dd")).to_have_text("1")
+    expect(page.locator(".stage .banner")).to_contain_text("1 deselected test")
+    expect(page.locator(".passed-over li")).to_have_text("a.feature:8: Unbound @SHOP-1 @SHOP-3")
+
+    for fragment in ("tag=SHOP-3", "q=shop-3", "q=unbound&file=a.feature"):
+        rows = visit(path, f"#view=tags&{fragment}").locator(".figures tbody tr")
+        expect(rows.locator(".main")).to_have_text(["@SHOP-1", "@SHOP-3"])
