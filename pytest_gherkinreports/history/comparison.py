@@ -14,6 +14,7 @@ from ..model.causes import find_causes, fingerprint, first_failure
 from ..model.headlines import headline
 from ..model.history import (
     FAILED,
+    GONE,
     OUTAGE,
     PASSED,
     RETRIED,
@@ -63,7 +64,6 @@ def remember(run: Run, path: Path, *, base: str = "", keep: int | None = None) -
     with opened(path, writing=writing) as db:
         comparison = _Comparison(db, run, base)
         judged = [comparison.add(label, *zip(*pairs, strict=True)) for label, pairs in by_label.items()]
-        comparison.matcher.mark_deleted()
         if keep:
             prune(db, keep, base)
     run.history = _history(judged)
@@ -81,7 +81,7 @@ class _Comparison:
         self._causes: dict[str, int] = {}  # by fingerprint
         self._stored = stored_runs(db)
         self._unused_ids = count(1 + max((each.id for each in self._stored), default=0))
-        self.matcher = Matcher(db, run)
+        self._matcher = Matcher(db, run)
 
     def add(self, label: str, tests: tuple[Test, ...], identities: tuple[Identity, ...]) -> Judged:
         related = [each for each in self._stored if each.run.label == label and each.inputs & self._inputs]
@@ -93,7 +93,7 @@ class _Comparison:
         earlier = (each for each in self._stored if each.moment < stored.moment and each not in repeats)
         series = Series(earlier, stored, self._base)
 
-        matches = self.matcher.match(tests, identities)
+        matches = self._matcher.match(tests, identities)
         pasts = [[self._result(id_, match.test, test)] for test, match in zip(tests, matches, strict=True)]
         # A server that runs only the failed shards again merges them with the others' first results.
         for each in related:
@@ -115,8 +115,13 @@ class _Comparison:
 
         if not is_held:
             delete_runs(self._db, repeats)
-            collected = [Result(id_, test, PASSED, 0, None) for test in self.matcher.collected_well(tests)]
-            self._insert(stored, [past[0] for past in pasts] + collected)
+            # Only this series learns that a test is gone, and only once: another branch may still have it.
+            gone: dict[int, list[Result]] = {test: [] for test in self._matcher.gone(tests, matches)}
+            series.extend(self._db, gone)
+            letters = {test: GONE for test, past in gone.items() if past}
+            letters |= dict.fromkeys(self._matcher.collected_well(tests), PASSED)
+            others = [Result(id_, test, letter, 0, None) for test, letter in letters.items()]
+            self._insert(stored, [past[0] for past in pasts] + others)
         return Judged(stored, series, list(zip(tests, histories, strict=True)), pace, load)
 
     def _result(self, run_id: int, test_id: int, test: Test) -> Result:

@@ -13,6 +13,7 @@ from msgspec import json
 
 from ..model.gherkin import Data
 from ..model.identity import Identity, scenario_keys
+from ..model.inventory import Census
 from ..model.results import Test
 from ..model.run import Run
 from ..model.wording import full_name, name_suffix
@@ -55,7 +56,6 @@ class Matcher:
         self._exists = cache(lambda path: os.path.exists(os.path.join(run.settings.root, path)))
         # A job that merges shards may have no checkout, and another runner's stream names none.
         self._sees_checkout = bool(run.settings.root) and any(map(self._exists, filter(None, self._paths)))
-        self._matched: set[int] = set()
 
     def match(self, tests: Sequence[Test], identities: Sequence[Identity]) -> list[Match]:
         """Takes the tests of one label. Those that are not known yet are added."""
@@ -75,7 +75,6 @@ class Matcher:
             taken.add(id_)
             matches[number] = Match(id_, origin)
             self._save(id_, tests[number], place, steps[place])
-        self._matched |= taken
         return [matches[number] for number in range(len(tests))]
 
     def collected_well(self, tests: Sequence[Test]) -> list[int]:
@@ -88,21 +87,25 @@ class Matcher:
             if node_id not in failed and any(_is_within(test.node_id, node_id) for test in tests)
         ]
 
-    def mark_deleted(self) -> None:
-        """Notes the tests that are known to be gone. A run that only left one out knows nothing."""
-        features = self._run.features
+    def gone(self, tests: Sequence[Test], matches: Sequence[Match]) -> list[int]:
+        """The tests that are known to exist no more. A run that only left one out knows nothing."""
+        features, present = self._run.features, {match.test for match in matches}
+        census = Census(self._run.inventory, (test.node_id for test in tests))
         written = cache(lambda path: scenario_keys(features[path]))
+        gone = set()
         for (path, key), (id_, _) in self._places.items():
             known = self._tests[id_]
-            if id_ in self._matched or known.deleted or known.path != path:
+            if id_ in present or known.path != path:
                 continue
             if known.kind == "scenario" and path in features:
                 rule, name, row, *_ = json.decode(key)
                 deleted = (rule, name, tuple(map(tuple, row))) not in written(path)
             else:
                 deleted = self._sees_checkout and not self._exists(path)
-            if deleted:
-                self._db.execute("UPDATE tests SET deleted = 1 WHERE id = ?", (id_,))
+            if deleted or census.rules_out(known.node_id, known.kind == "scenario"):
+                gone.add(id_)
+        self._db.executemany("UPDATE tests SET deleted = 1 WHERE id = ? AND NOT deleted", zip(gone))
+        return sorted(gone)
 
     def _places_of(self, identities: Iterable[Identity]) -> Iterator[Place]:
         """The last item of a key tells apart the tests that have one identity."""

@@ -9,7 +9,7 @@ from itertools import starmap
 from msgspec import convert
 
 from ..model.gherkin import Data
-from ..model.history import PASSES, SKIPPED, PastRun
+from ..model.history import GONE, PASSES, SKIPPED, PastRun
 from .rules import RECENT, Result
 
 RUN_COLUMNS = PastRun.__struct_fields__
@@ -67,7 +67,10 @@ class Series:
         return self.own + [each for each in self.base if not self.own or each.moment < self.own[-1].moment]
 
     def extend(self, db: sqlite3.Connection, pasts: Mapping[int, list[Result]]) -> None:
-        """Adds to each test's results: the recent ones, and further back to a pass."""
+        """Adds to each test's results: the recent ones, and further back to a pass.
+
+        A test that comes without a result gets none if it is gone.
+        """
         wanted = dict(pasts)
         for stored in self.own:
             _extend(db, stored, wanted)
@@ -90,7 +93,11 @@ def _extend(db: sqlite3.Connection, stored: Stored, wanted: dict[int, list[Resul
     if 4 * len(wanted) < stored.run.total:
         query += f" AND test IN ({', '.join(map(str, wanted))})"
     for result in starmap(Result, db.execute(query)):
-        if (past := wanted.get(result.test)) is not None:
+        if (past := wanted.get(result.test)) is None:
+            continue
+        if result.letter != GONE:
             past.append(result)
             if len(past) >= RECENT and (result.letter in PASSES or past[0].letter == SKIPPED):
                 del wanted[result.test]
+        elif not past:
+            del wanted[result.test]

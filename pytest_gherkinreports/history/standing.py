@@ -12,7 +12,7 @@ from ..model.history import FAILURES, OUTAGE, PASSES, SKIPPED
 from ..model.problems import count
 from . import rules
 from .comparison import cause_text
-from .matching import Known, known_tests
+from .matching import known_tests
 from .rules import RECENT, Result
 from .series import Series, stored_runs
 from .store import Unusable, opened
@@ -27,12 +27,7 @@ class Standing:
         known = known_tests(db)
         pasts: dict[int, list[Result]] = {id_: [] for id_ in known}
         series.extend(db, pasts)
-        # Another branch may have deleted a test that this one still has.
-        self.tests: list[tuple[Known, list[Result]]] = [
-            (known[id_], past)
-            for id_, past in pasts.items()
-            if past and (not known[id_].deleted or past[0].run == self.latest.id)
-        ]
+        self.tests = [(known[id_], past) for id_, past in pasts.items() if past]
         self.tests.sort(key=lambda each: each[0].node_id)
         causes = {past[0].cause for _, past in self.tests}
         self._causes = {cause: cause_text(db, cause) for cause in causes if cause}

@@ -13,6 +13,7 @@ Flakiness = Literal["retry", "same_commit", "changing"]
 
 # A test's result in one run is a letter, in the history file and in reports.
 PASSED, RETRIED, FAILED, OUTAGE, SKIPPED = "P", "R", "F", "O", "S"
+GONE = "G"  # only in the file: the run found that the test no longer exists
 PASSES = PASSED + RETRIED
 FAILURES = FAILED + OUTAGE
 
