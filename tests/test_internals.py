@@ -2,8 +2,11 @@
 
 import ast
 import pkgutil
+import re
+from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pytest_bdd import parsers
@@ -14,121 +17,165 @@ from tests.support.needs import package
 
 SOURCE = Path(pytest_gherkinreports.__file__).parent
 
+# Each is "module:attribute", or a path from one of the objects in `live`.
 PRIVATE_NAMES = [
+    "_pytest._code.code:Code",
+    "_pytest._code.code:ExceptionRepr",
     "_pytest._code.code:ReprEntry",
     "_pytest._code.code:ReprExceptionInfo",
     "_pytest._code.code:ReprFileLocation",
     "_pytest._code.code:ReprTraceback",
+    "_pytest._code.code:Traceback",
+    "_pytest._code.code:TracebackEntry",
     "_pytest._code.code:TracebackEntry._rawentry",
     "_pytest._code.code:TracebackEntry.get_python_framesummary",
+    "_pytest._code.source:Source",
     "_pytest._code.source:getstatementrange_ast",
     "_pytest.compat:num_mock_patch_args",
-    "_pytest.fixtures:FixtureFunctionDefinition._get_wrapped_function",
+    "_pytest.config:_prepareconfig",
+    "_pytest.config.findpaths:determine_setup",
     "_pytest.fixtures:FixtureLookupErrorRepr",
+    "_pytest.fixtures:FuncFixtureInfo",
     "_pytest.fixtures:FuncFixtureInfo.prune_dependency_tree",
     "_pytest.fixtures:_get_direct_parametrize_args",
-    "_pytest.main:_in_venv",
-    "_pytest.runner:SetupState.teardown_exact",
-    "_pytest.scope:Scope.Function",
-    "_pytest.config:_prepareconfig",
+    "_pytest.nodes:Node",
+    "_pytest.pathlib:CouldNotResolvePathError",
+    "_pytest.pathlib:bestrelpath",
     "_pytest.pathlib:fnmatch_ex",
     "_pytest.pathlib:import_path",
     "_pytest.pathlib:module_name_from_path",
     "_pytest.pathlib:resolve_pkg_root_and_module_name",
-    "_pytest.config.findpaths:determine_setup",
     "_pytest.python:FunctionDefinition",
-    "_pytest.python:Metafunc._recompute_direct_params_indices",
-    "_pytest.python:Module._getobj",
-    "_pytest.terminal:TerminalReporter._get_teardown_reports",
-    "asyncio:_get_running_loop",
-    "asyncio:_set_running_loop",
-    "gherkin.parser:Parser.match_token_at_0",
-    "gherkin.pickles.compiler:Compiler._interpolate",
-    "pluggy._callers:_multicall",
+    "_pytest.scope:Scope",
+    "pytest:Metafunc._recompute_direct_params_indices",
+    "pytest:Module._getobj",
+    "pytest:TerminalReporter._get_teardown_reports",
     "pytest:mark._markers",
+    "capture._global_capturing",
+    "fixtures._getautousenames",
+    "fixtures._register_fixture",
+    "fixtures.getfixtureclosure",
+    "fixtures.getfixturedefs",
+    "fixtures.parsefactories",
+    "item._fixtureinfo",
+    "item._report_sections",
+    "item._request",
+    "item._traceback_filter",
+    "item.callspec._arg2scope",
+    "item.callspec._idlist",
+    "item.session._fixturemanager",
+    "item.session._node_location_to_relpath",
+    "item.session._setupstate",
+    "last_failed.lastfailed",
+    "logging.report_handler",
+    "metafunc._calls",
+    "plugins._conftest_plugins",
+    "plugins.rewrite_hook._marked_for_rewrite_cache",
+    "plugins.rewrite_hook._must_rewrite",
+    "request._fixture_defs",
+    "skip._use_item_location",
     "pytest_bdd.compat:inject_fixture",
-    "pytest_bdd.feature:FeatureParser._parse_feature_file",
-    "pytest_bdd.feature:FeatureParser.parse_scenario",
-    "pytest_bdd.feature:FeatureParser.parse_steps",
     "pytest_bdd.feature:features",
-    "pytest_bdd.gherkin_parser:GherkinDocument.from_dict",
+    "pytest_bdd.gherkin_parser:GherkinDocument",
     "pytest_bdd.gherkin_parser:handle_gherkin_parser_error",
+    "pytest_bdd.parser:FeatureParser",
+    "pytest_bdd.parser:FeatureParser._parse_feature_file",
+    "pytest_bdd.parser:FeatureParser.parse_scenario",
+    "pytest_bdd.parser:FeatureParser.parse_steps",
+    "pytest_bdd.parser:ScenarioTemplate",
     "pytest_bdd.plugin:_pytest_bdd_example",
     "pytest_bdd.reporting:scenario_reports_registry",
     "pytest_bdd.reporting:test_report_context_registry",
-    "pytest_bdd.scenario:STEP_ARGUMENTS_RESERVED_NAMES",
     "pytest_bdd.scenario:_execute_scenario",
     "pytest_bdd.scenario:_get_scenario_decorator",
     "pytest_bdd.scenario:collect_example_parametrizations",
     "pytest_bdd.scenario:get_caller_module_path",
     "pytest_bdd.scenario:get_features",
-    "pytest_bdd.scenario:iterparentnodeids",
     "pytest_bdd.scenario:scenario_wrapper_template_registry",
-    "pytest_bdd.steps:StepNamePrefix.step_def",
+    "pytest_bdd.steps:StepFunctionContext",
+    "pytest_bdd.steps:StepNamePrefix",
     "pytest_bdd.steps:find_unique_name",
     "pytest_bdd.steps:step_function_context_registry",
-    "pytest_bdd.types:STEP_TYPE_BY_PARSER_KEYWORD",
-    "pytest_bdd.utils:registry_get_safe",
+    "asyncio:_get_running_loop",
+    "asyncio:_set_running_loop",
+    "format._extra_types",
+    "format._re_flags",
+    "gherkin.parser:Parser.match_token",
+    "gherkin.pickles.compiler:Compiler._interpolate",
+    "plugins._inner_hookexec",
 ]
-PRIVATE_NAMES_OF_PEERS = [
+FROM_PYTEST_9_2 = [
+    "_pytest.python:CallSpec",
+    "fixtures._arg2node2fixturedefs",
+    "fixtures._arg2nodeid2fixturedefs",
+    "item._id",
+]
+BEFORE_PYTEST_9_2 = ["_pytest.python:CallSpec2", "fixtures._arg2fixturedefs"]
+ONLY_UNDER_LOAD = [
+    "_pytest.assertion:pytest_runtest_protocol",
+    "_pytest.runner:SetupState",
+    "_pytest.runner:SetupState.teardown_exact",
+    "definition._finalizers",
+    "definition._scope",
+    "item._initrequest",
+    "item._instance",
+    "item._obj",
+    "item.stash._storage",
+    "request._arg2fixturedefs",
+]
+OF_PEERS = [
+    "aiohttp:ClientSession._build_url",
+    "aiohttp:ClientSession._request",
     "anyio.pytest_plugin:extract_backend_and_options",
     "anyio.pytest_plugin:get_runner",
-    "playwright._impl._assertions:_soft_scope",
+    "httpx:Client._send_single_request",
+    "playwright._impl._assertions:_soft_errors",
     "pytest_asyncio.plugin:_asyncio_loop_factory",
+    "pytest_asyncio.plugin:_function_scoped_runner",
+    "pytest_django.fixtures:_django_db_helper",
 ]
-# From the request of a running test.
-PRIVATE_ATTRIBUTES = [
-    "_arg2fixturedefs",
-    "_fixture_defs",
-    "_fixturemanager._getautousenames",
-    "_fixturemanager._register_fixture",
-    "_fixturemanager.getfixtureclosure",
-    "config.pluginmanager._conftest_plugins",
-    "config.pluginmanager._inner_hookexec",
-    "config.pluginmanager.rewrite_hook._marked_for_rewrite_cache",
-    "config.pluginmanager.rewrite_hook._must_rewrite",
-    "session._node_location_to_relpath",
-    "session._setupstate.stack",
-    "node._fixtureinfo",
-    "node._initrequest",
-    "node.stash._storage",
-    "node._report_sections",
-    "node._request",
-    "node._traceback_filter",
-    "node.callspec._arg2scope",
-    "node.callspec._idlist",
-    *(
-        ["_fixturemanager._arg2node2fixturedefs", "_fixturemanager._arg2nodeid2fixturedefs", "node._id"]
-        if pytest.version_tuple >= (9, 2)
-        else ["_fixturemanager._arg2fixturedefs"]
-    ),
-]
+OF_THIS_PYTEST = FROM_PYTEST_9_2 if pytest.version_tuple >= (9, 2) else BEFORE_PYTEST_9_2
+LISTED = [*PRIVATE_NAMES, *FROM_PYTEST_9_2, *BEFORE_PYTEST_9_2, *ONLY_UNDER_LOAD, *OF_PEERS]
 
 
-@pytest.mark.parametrize("name", PRIVATE_NAMES)
-def test_a_private_name_is_still_there(name):
-    assert pkgutil.resolve_name(name) is not None
+@pytest.fixture
+def live(request, pytestconfig):
+    item, plugins = request.node, pytestconfig.pluginmanager
+    return SimpleNamespace(
+        capture=plugins.get_plugin("capturemanager"),
+        definition=request._fixture_defs["pytestconfig"],
+        fixtures=request._fixturemanager,
+        format=parsers.parse("{a}").parser,
+        item=item,
+        last_failed=plugins.get_plugin("lfplugin"),
+        logging=plugins.get_plugin("logging-plugin"),
+        metafunc=pytest.Metafunc(item, item._fixtureinfo, pytestconfig, _ispytest=True),
+        plugins=plugins,
+        request=item._request,
+        skip=pytest.skip.Exception(),
+    )
 
 
-@pytest.mark.parametrize("path", PRIVATE_ATTRIBUTES)
-def test_a_private_attribute_is_still_there(request, path):
-    assert attrgetter(path)(request) is not None
+@pytest.mark.parametrize("name", [*PRIVATE_NAMES, *OF_THIS_PYTEST, *ONLY_UNDER_LOAD, *OF_PEERS])
+def test_a_private_name_is_still_there(live, name):
+    if name in OF_PEERS:
+        package(re.split("[.:]", name)[0])
+    path, attribute = re.fullmatch(r"(.*)[.:](\w+)", name).groups()
+    if ":" in name:
+        owner = pkgutil.resolve_name(path) if ":" in path else import_module(path)
+    else:
+        owner = attrgetter(path)(live)
+    assert hasattr(owner, attribute)
 
 
-@pytest.mark.parametrize("name", PRIVATE_NAMES_OF_PEERS)
-def test_a_private_name_of_a_peer_is_still_there(name):
-    package(name.partition(".")[0])
-    assert pkgutil.resolve_name(name) is not None
+def test_each_listed_name_is_still_used():
+    words = {word for file in SOURCE.rglob("*.py") for word in re.findall(r"\w+", file.read_text("utf-8"))}
+    assert [name for name in LISTED if re.split("[.:]", name)[-1] not in words] == []
 
 
-def test_the_private_parts_of_a_fixture_definition_are_still_there(request, pytestconfig):
-    assert {"_finalizers", "_scope"} <= vars(request._fixture_defs["pytestconfig"]).keys()
-
-
-def test_the_private_parts_of_aiohttp_are_still_there():
-    package("aiohttp")
-    assert pkgutil.resolve_name("aiohttp:ClientSession._request")
-    assert pkgutil.resolve_name("aiohttp:ClientSession._build_url")
+def test_each_name_imported_from_pytests_private_modules_is_listed():
+    names = {f"{module}:{name}" for _, module, name in imports() if module.startswith("_pytest.")}
+    assert names - set(LISTED) == set()
 
 
 def test_the_options_of_a_parse_format_are_still_there():
@@ -149,17 +196,17 @@ def test_the_captured_streams_are_still_there(project):
     project.run().assert_outcomes(passed=1)
 
 
-def imports(folder):
-    """(file, the absolute name of a module that it imports)"""
-    for file in (SOURCE / folder).rglob("*.py"):
-        package = file.relative_to(SOURCE.parent).parent.parts
+def imports():
+    """(file, module, name) for each absolute import."""
+    for file in SOURCE.rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):
-                yield from ((file, each.name) for each in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                start = package[: len(package) + 1 - node.level] if node.level else ()
-                yield file, ".".join(filter(None, (*start, node.module)))
+                yield from ((file, each.name, "") for each in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield from ((file, node.module, each.name) for each in node.names)
 
 
 def test_only_internals_import_private_modules():
-    assert {file.parent.name for file, name in imports("") if name.startswith("_pytest")} == {"internals"}
+    assert {file.parent.name for file, module, _ in imports() if module.startswith("_pytest")} == {
+        "internals"
+    }

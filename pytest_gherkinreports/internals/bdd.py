@@ -7,40 +7,43 @@ import inspect
 import itertools
 import re
 from collections import OrderedDict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import pluggy
 import pytest
-from pluggy._callers import _multicall
 from pytest_bdd import plugin as bdd_plugin
 from pytest_bdd import reporting
 from pytest_bdd.compat import inject_fixture
 from pytest_bdd.exceptions import GherkinParseError
 from pytest_bdd.gherkin_parser import GherkinDocument, handle_gherkin_parser_error
 from pytest_bdd.parser import Feature, FeatureParser, Rule, Scenario, ScenarioTemplate, Step
-from pytest_bdd.scenario import (
-    STEP_ARGUMENTS_RESERVED_NAMES,
-    iterparentnodeids,
-    scenario_wrapper_template_registry,
-)
+from pytest_bdd.scenario import scenario_wrapper_template_registry
 from pytest_bdd.steps import StepFunctionContext, StepNamePrefix, step_function_context_registry
-from pytest_bdd.types import STEP_TYPE_BY_PARSER_KEYWORD
-from pytest_bdd.utils import registry_get_safe
 
 from .fixtures import Node
 
 __all__ = ["Feature", "Scenario", "ScenarioTemplate", "Step", "StepFunctionContext", "inject_fixture"]
 
-RESERVED_ARGUMENTS = STEP_ARGUMENTS_RESERVED_NAMES
+RESERVED_ARGUMENTS = frozenset({"datatable", "docstring"})
 STEP_FIXTURE_PREFIX = StepNamePrefix.step_def.value
 ROW_FIXTURE = "_pytest_bdd_example"
-_KEYWORD_TYPES = {kind: keyword_type for keyword_type, kind in STEP_TYPE_BY_PARSER_KEYWORD.items()}
+_KEYWORD_TYPES = {"given": "Context", "when": "Action", "then": "Outcome"}
+_UNWATCHED = pluggy.PluginManager("")._inner_hookexec
+
+Value = TypeVar("Value")
+
+
+def _look_up(registry: Mapping[Any, Value], key: object) -> Value | None:
+    try:
+        return registry.get(key)
+    except TypeError:  # It has no hash, or takes no weak reference.
+        return None
 
 
 def step_context(fixture_function: object) -> StepFunctionContext | None:
     """The step definition that a fixture stands for, if any."""
-    return registry_get_safe(step_function_context_registry, fixture_function)
+    return _look_up(step_function_context_registry, fixture_function)
 
 
 def all_step_contexts() -> list[StepFunctionContext]:
@@ -52,7 +55,7 @@ def bound_template(test_function: Callable[..., object]) -> ScenarioTemplate | N
     """The scenario that a test function is bound to, also through decorators."""
 
     def template(function: object) -> ScenarioTemplate | None:
-        return registry_get_safe(scenario_wrapper_template_registry, function)
+        return _look_up(scenario_wrapper_template_registry, function)
 
     function = getattr(test_function, "__func__", test_function)
     return template(inspect.unwrap(function, stop=lambda each: template(each) is not None))
@@ -60,7 +63,7 @@ def bound_template(test_function: Callable[..., object]) -> ScenarioTemplate | N
 
 def precedence(node: Node) -> list[str]:
     """The key by which pytest-bdd orders the nodes that hold definitions. The greatest wins."""
-    return list(iterparentnodeids(node.nodeid))
+    return re.split("/|::", node.nodeid)
 
 
 def has_default_options(step_parser: Any) -> bool:
@@ -105,7 +108,7 @@ class Hooks:
 
     def implemented(self) -> dict[str, pluggy.HookCaller]:
         """The scenario and step hooks that someone implements, or watches as pytester does."""
-        if self._config.pluginmanager._inner_hookexec is not _multicall:
+        if self._config.pluginmanager._inner_hookexec is not _UNWATCHED:
             return self._callers
         return {name: caller for name, caller in self._callers.items() if caller.get_hookimpls()}
 
@@ -174,7 +177,7 @@ class FeatureBuilder(FeatureParser):
         return self.templates[-1]
 
     def parse_steps(self, steps_data: list[Any]) -> list[Step]:
-        if steps_data and steps_data[0].keyword_type not in STEP_TYPE_BY_PARSER_KEYWORD:
+        if steps_data and steps_data[0].keyword_type not in _KEYWORD_TYPES.values():
             first = dataclasses.replace(steps_data[0], keyword_type=_KEYWORD_TYPES[self._opening_kind])
             steps_data = [first, *steps_data[1:]]
         return super().parse_steps(steps_data)

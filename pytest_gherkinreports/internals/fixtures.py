@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
-from _pytest.fixtures import FixtureFunctionDefinition
 from _pytest.nodes import Node
 
 __all__ = ["Node"]
+
+_FIXTURE = type(pytest.fixture(lambda: None))
 
 # On a test that keeps its target_fixture values to itself: what takes a request, a name and a value.
 PROVIDE = pytest.StashKey[Callable[[pytest.FixtureRequest, str, object], None]]()
@@ -54,15 +55,17 @@ def _owner(definition: pytest.FixtureDef[Any]) -> Node | str:
 def fixtures_in(module: object) -> Iterator[tuple[str, object, object]]:
     """(attribute name, fixture, its function) for each fixture that a module holds."""
     for name, value in list(vars(module).items()):
-        if type(value) is FixtureFunctionDefinition:
-            yield name, value, value._get_wrapped_function()
+        if function := _function_of(value):
+            yield name, value, function
 
 
 def is_in_a_conftest(config: pytest.Config, name: str, function: object) -> bool:
     held = (vars(module).get(name) for module in config.pluginmanager._conftest_plugins)
-    return any(
-        type(each) is FixtureFunctionDefinition and each._get_wrapped_function() is function for each in held
-    )
+    return any(_function_of(each) is function for each in held)
+
+
+def _function_of(fixture: Any) -> object:
+    return vars(fixture)["__wrapped__"] if type(fixture) is _FIXTURE else None
 
 
 def request_of(item: pytest.Item | None) -> pytest.FixtureRequest | None:

@@ -5,7 +5,7 @@ This stands in front of pytest's two lookups, and so needs to know nothing of ho
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ Definitions = Sequence[pytest.FixtureDef[Any]]
 class Loan(NamedTuple):
     directory: Path  # where that conftest.py would be
     definitions: Definitions  # The files share them, and so their cached values.
+    autouse: Container[str] = ()
 
 
 class Lender:
@@ -42,7 +43,8 @@ class Lender:
         vars(holder).update(fixtures)
         self._manager.parsefactories(owner)
         names = dict.fromkeys(name for key in sorted(fixtures) for name in (key, fixtures[key].name))
-        return Loan(directory, [each for name in names for each in self._own(name, owner)])
+        definitions = [each for name in names for each in self._own(name, owner)]
+        return Loan(directory, definitions, set(self._registered_autouse(owner)))
 
     def lend(self, loan: Loan, file: pytest.Collector) -> None:
         outer = next((each for each in file.iter_parents() if loan.directory not in each.path.parents), None)
@@ -56,7 +58,7 @@ class Lender:
             nearer = [each for each in self._registered(name, file) or () if each not in further]
             by_file = self._by_name.setdefault(name, {})
             by_file[file] = [*(each for each in visible if each not in nearer), definition, *nearer]
-            if definition._autouse:
+            if name in loan.autouse:
                 self._autouse.setdefault(file, []).append(name)
 
     def _own(self, name: str, owner: Node) -> Definitions:

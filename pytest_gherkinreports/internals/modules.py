@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from types import ModuleType
 
 import pytest
-from _pytest.main import _in_venv
 from _pytest.pathlib import (
     CouldNotResolvePathError,
     fnmatch_ex,
@@ -22,7 +22,10 @@ def is_test_module(config: pytest.Config, path: Path) -> bool:
 
 def is_never_searched(config: pytest.Config, folder: Path) -> bool:
     patterns = ["__pycache__", *config.getini("norecursedirs")]
-    return any(fnmatch_ex(pattern, folder) for pattern in patterns) or _in_venv(folder)
+    marks_of_environments = (folder / "pyvenv.cfg", folder / "conda-meta/history")
+    return any(fnmatch_ex(each, folder) for each in patterns) or any(
+        map(os.path.isfile, marks_of_environments)
+    )
 
 
 def name_for_import(config: pytest.Config, path: Path) -> str:
