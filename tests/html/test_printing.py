@@ -7,7 +7,7 @@ import subprocess
 import zlib
 
 from pytest_gherkinreports.model.evidence import Error
-from tests.html.models import attachment, run_of, scenario, step, written
+from tests.html.models import attachment, large_run, run_of, scenario, step, written
 from tests.support import needs
 
 
@@ -49,3 +49,27 @@ def test_images_are_drawn_beyond_what_the_screen_has_shown(visit, expect, tmp_pa
     images = printed(page, expect, "pdfimages", "-list", "-").splitlines()
     assert sum(line.split()[3:5] == ["30", "30"] for line in images) == 35
     expect(page.locator("[aria-busy]")).to_have_count(0)
+
+
+def prepared(page, expect):
+    """As for a printout, which at this size would take Chromium minutes."""
+    expect(page.locator("html")).to_contain_class("printable")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    return page
+
+
+def test_a_long_printout_has_every_test_and_says_which_are_short(visit, expect, tmp_path):
+    page = prepared(visit(written(large_run(1100), tmp_path / "report.html"), "#expand=all"), expect)
+    in_full, lines = page.locator("[data-test]").count(), page.text_content(".print-only pre").splitlines()
+    assert in_full + len(lines) == 1100
+    assert lines[-1].strip() == "passed · area10.feature:101: Order 1099"
+    expect(page.locator(".stage > :first-child")).to_contain_text(
+        f"This printout is not whole. Of 1,100 tests, it has {len(lines)} only as a line each"
+    )
+
+
+def test_the_last_tests_of_a_large_run_print_their_steps(visit, expect, tmp_path):
+    path = written(large_run(3300), tmp_path / "report.html")
+    page = visit(path, "#expand=all&file=area31.feature&file=area32.feature")
+    text = printed(page, expect, "pdftotext", "-raw", "-", "-")
+    assert (text.count("part 7 is"), "not whole" in text) == (200, False)

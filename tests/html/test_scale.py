@@ -59,5 +59,7 @@ def test_every_test_fails_in_its_own_way(visit, expect, tmp_path):
     assert elements(page) < MOST_ELEMENTS
     expect(page.locator("html")).to_contain_class("printable")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    named = page.locator(".cause [data-test], .print-only p")
-    assert (named.count(), page.locator(".cause .message").count() >= 100) == (3000, True)
+    named = page.locator(".cause [data-test]").count() + page.text_content(".print-only pre").count(
+        "failed · "
+    )
+    assert (named, page.locator(".cause .message").count() >= 100) == (3000, True)

@@ -72,7 +72,7 @@ async function startListening() {
   // What the first screen can do without.
   requestAnimationFrame(() => {
     setTimeout(listTags, 50);
-    setTimeout(() => loadSearchTexts().then(unpackForPrinting), 50);
+    setTimeout(loadSearchTexts, 50);
   });
 }
 
@@ -107,6 +107,7 @@ async function render() {
   stage.dataset.view = own ? "test" : view.name;
   app.classList.toggle("whole-run", Boolean(view.wholeRun));
   shownTests = stage.dataset.view === "results" ? tests : [];
+  unpackForPrinting(shownTests);
   if (place) await returnTo(place, stage);
   else scrollTo(0, Math.min(scrollY, app.offsetTop));
   if (hash === location.hash) shownHash = hash;

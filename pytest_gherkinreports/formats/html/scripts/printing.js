@@ -1,22 +1,31 @@
 // A printout has no buttons and cannot wait, so lists are drawn whole, from data that is unpacked beforehand.
 
 import { isShownAsText } from "./attachments.js";
-import { h, section } from "./dom.js";
+import { banner, h, section } from "./dom.js";
 import { drawNow } from "./lists.js";
 import { fullName, rowValues, testLocation } from "./names.js";
 import { messageText } from "./prose.js";
-import { attachmentBytes, detailsOf, report } from "./store.js";
+import { attachmentBytes, detailsOf } from "./store.js";
+import { count, number, statusWord } from "./wording.js";
 
+// About 250 sheets. Chromium's time grows with the square of their number, to minutes beyond that.
 const MOST_PRINTED_BLOCKS = 300;
 const MOST_UNPACKED_TESTS = 3000;
+const UNDRAWN = ".gap, .rest";
+let unpacking = 0;
 
-/** Failures come first among the details. One block at a time, so that the page keeps answering. */
-export async function unpackForPrinting() {
-  const tests = report.tests.filter((test) => test.slot < MOST_UNPACKED_TESTS);
-  for (const test of tests.sort((a, b) => a.slot - b.slot)) {
+/** Of the tests in view, failures come first. One block at a time, so that the page keeps answering. */
+export async function unpackForPrinting(tests) {
+  const { classList } = document.documentElement;
+  const turn = ++unpacking;
+  classList.remove("printable");
+  // Not while the reader types, nor before the view is on screen.
+  await new Promise((resume) => setTimeout(resume, 300));
+  for (const test of tests.toSorted((a, b) => a.slot - b.slot).slice(0, MOST_UNPACKED_TESTS)) {
+    if (unpacking !== turn) return;
     for (const attempt of (await detailsOf(test)).attempts) await unpackTexts(attempt.steps);
   }
-  document.documentElement.classList.add("printable");
+  if (unpacking === turn) classList.add("printable");
 }
 
 async function unpackTexts(steps = []) {
@@ -26,22 +35,30 @@ async function unpackTexts(steps = []) {
   }
 }
 
+/** `tests` are those that the view lists. What the printout lacks, it says at its top. */
 export function drawForPrinting(stage, tests) {
-  for (let drawn = 0; drawn < MOST_PRINTED_BLOCKS; drawn++) {
-    drawNow(stage.querySelector(".gap, .rest"));
-  }
+  for (const earlier of stage.querySelectorAll(".print-only")) earlier.remove();
+  for (let drawn = 0; drawn < MOST_PRINTED_BLOCKS; drawn++) drawNow(stage.querySelector(UNDRAWN));
   for (const button of stage.querySelectorAll(":is(.doc-string, .message) .more")) button.click();
-  // Past that limit, a failure is at least named.
-  stage.querySelector(".print-only")?.remove();
   const drawn = new Set([...stage.querySelectorAll("[data-test]")].map((row) => row.dataset.test));
-  const rest = tests.filter((test) => test.cause && !drawn.has(test.id));
-  const line = (test) =>
-    h(
-      "p",
-      `${testLocation(test)}: `,
-      h("b", fullName(test)),
-      ` ${rowValues(test)} `,
-      h("code", messageText(test.message)),
-    );
-  if (rest.length) stage.append(h("div.print-only", section("Further failures", "", rest.map(line))));
+  const rest = tests.filter((test) => !drawn.has(test.id));
+  const busy = stage.querySelectorAll("[aria-busy]").length;
+  const lacks = [
+    rest.length &&
+      `Of ${count(tests.length, "test")}, it has ${number(rest.length)} only as a line each, at its end.`,
+    stage.querySelector(UNDRAWN) && "Its lists stop early: filter the report to print the rest in full.",
+    busy && `It lacks ${count(busy, "part")} that the page was still unpacking: print it again.`,
+  ].filter(Boolean);
+  if (lacks.length)
+    stage.prepend(h("div.print-only", banner(`This printout is not whole. ${lacks.join(" ")}`)));
+  if (rest.length) stage.append(h("div.print-only", section("Further tests", "failures first", lines(rest))));
+}
+
+/** Plain text, of which a browser prints hundreds of sheets in seconds. */
+function lines(tests) {
+  const line = (test) => {
+    const about = `${statusWord(test.verdict)} · ${testLocation(test)}: ${fullName(test)} ${rowValues(test)} `;
+    return [about, messageText(test.message), "\n"];
+  };
+  return h("pre", tests.toSorted((a, b) => !a.cause - !b.cause).map(line));
 }
