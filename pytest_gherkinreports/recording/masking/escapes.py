@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import accumulate
 
+ESCAPE_SIGNS = "\\%&\x1b"
 _DEPTH = 3  # such as the repr of JSON that holds a URL
 _UTF8 = r"{0}(?:[c-dC-D]{1}{2}|[eE]{1}(?:{2}){{2}}|[fF]{1}(?:{2}){{3}}|{1}{1})"
 _HEX = "[0-9a-fA-F]"
@@ -28,7 +29,7 @@ def layers(text: str) -> Iterator[tuple[str, Origin]]:
     origin: Origin = int
     yield text, origin
     for _ in range(_DEPTH):
-        if not any(map(text.__contains__, "\\%&\x1b")) or len(old := _ESCAPE.split(text)) == 1:
+        if not any(map(text.__contains__, ESCAPE_SIGNS)) or len(old := _ESCAPE.split(text)) == 1:
             return
         new = old.copy()
         new[1::2] = map(_unescaped, old[1::2])

@@ -13,8 +13,9 @@ from .needles import Needles
 from .operands import compared_secrets
 from .places import Places
 from .rewriting import Edit, Style
-from .screen import LONE_SURROGATE
 from .values import Span, is_distinctive, readings
+
+LONE_SURROGATE = "[\ud800-\udfff]"
 
 
 class Secrets:

@@ -9,23 +9,19 @@ from collections.abc import Collection, ItemsView, Iterator, Mapping, Sequence
 from enum import Flag
 from typing import TypeVar, cast
 
-from ...model.evidence import Error
 from ...model.gherkin import Feature, Pickle
 from ...model.results import Test
 from .finding import Secrets, escape_surrogates
 from .names import SecretNames
 from .needles import Needles
 from .places import Places
-from .rewriting import Edit, Rewriter, Style
+from .rewriting import Rewriter
 from .screen import Screen
 from .tables import secret_cells
 from .values import could_be_chosen, is_random
 from .variables import Variables
 
 V = TypeVar("V")
-
-_HARMLESS_REMEMBERED = 5000
-_HARMLESS_LENGTH = 400
 
 _given: list[str] = []
 
@@ -68,7 +64,6 @@ class Masker:
         self._taken = 0  # how many of the values given to mask() are known
         self._of_file: defaultdict[str, set[str]] = defaultdict(set)  # by path: inputs of its tests
         self._screen = Screen(self._places, self._known)
-        self._harmless: set[tuple[str, Style, str, int]] = set()  # texts of failures
         self._lock = threading.RLock()
         self.refresh()
 
@@ -79,10 +74,8 @@ class Masker:
 
     def learn_tables(self, feature: Feature, path: str) -> None:
         """Their cells turn up in steps, names and output, where nothing else marks them."""
-        source = feature.source
-        if "|" in source and self._places.has_cue(source):
-            for start, end in secret_cells(source, self.names):
-                self._learn_input(path, source[start:end])
+        for start, end in secret_cells(feature.source, self.names):
+            self._learn_input(path, feature.source[start:end])
 
     def learn_parameters(self, path: str, parameters: Mapping[str, object]) -> None:
         """Those of a step or a parametrized test, which stand in its text or id without their names."""
@@ -106,27 +99,7 @@ class Masker:
                 self.learn_tables(part, part.uri)
             if self._of_file and (path := path or _path_of(part)) in self._of_file:
                 return self._in_full(part, path)
-            errors: list[Error] = []
-            may_change = self._screen.may_change(part, errors) or (errors and self._hold_a_secret(errors))
-            return self._in_full(part) if may_change else part
-
-    def _hold_a_secret(self, errors: list[Error]) -> bool:
-        """Most hold none, and then the rest of a failed test is spared the full pass."""
-        secrets = Secrets(self._places, self._known)
-        if len(self._harmless) > _HARMLESS_REMEMBERED:
-            self._harmless.clear()
-
-        def edits(text: str, style: Style, name: str) -> list[Edit]:
-            """The types, paths and source lines of a red run come again and again."""
-            key = (text, style, name, len(self._known))
-            if key in self._harmless:
-                return []
-            if not (found := secrets.edits(text, style, name)) and len(text) <= _HARMLESS_LENGTH:
-                self._harmless.add(key)
-            return found
-
-        changed = Rewriter(edits, secrets.learn_operands).rewritten(errors) is not errors
-        return changed or secrets.any_learnt
+            return self._in_full(part) if self._screen.may_change(part) else part
 
     def _in_full(self, part: V, path: str = "") -> V:
         if self._reveal:

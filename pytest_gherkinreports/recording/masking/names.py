@@ -64,13 +64,16 @@ class SecretNames:
         """`listed` are further names of secrets, and may hold wildcards."""
         self._listed = [folded(name) for name in listed]
         stems = (max(re.findall(r"\w*", re.sub(r"\[.*\]", "?", name)), key=len) for name in self._listed)
-        self.cues = (*_CUES, *filter(None, stems))
+        self.cues = (*_CUES, *stems)  # An empty one is in every text.
         self.marks = lru_cache(maxsize=4096)(self._marks)
+
+    def has_cue(self, text: str) -> bool:
+        return any(map(folded(text).__contains__, self.cues))
 
     def mentions(self, text: str) -> Iterator[Mention]:
         """In no order. A name with two cues comes twice."""
         lowered, backwards = folded(text), ""
-        for cue in filter(lowered.__contains__, self.cues):
+        for cue in [each for each in self.cues if each and each in lowered]:
             at, backwards = lowered.find(cue), backwards or text[::-1]
             while at >= 0:
                 start, end = len(text) - _end_of_name(backwards, len(text) - at), _end_of_name(text, at)
@@ -82,6 +85,8 @@ class SecretNames:
                 at = lowered.find(cue, end if end > at else at + 1)
 
     def _marks(self, name: str) -> Marks | None:
+        if not self.has_cue(name):
+            return None
         lowered = folded(name)
         # A listed name may be the last part of a setting's, or an option.
         forms = {lowered, lowered.rpartition(".")[2], lowered.lstrip("-")}

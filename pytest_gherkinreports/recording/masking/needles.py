@@ -20,7 +20,8 @@ _FEW = 24  # up to here, one search for each needle beats the index
 _CUT = r"\[… [^\]\n]{1,80} …\]\s?"
 # Our cut, pytest's, and pprint's line break. Each form starts with a fixed character, which is quickest.
 _GAP = rf"""\n{_CUT}| {_CUT}|{_CUT}|\.\.\.+|…|'{NEXT_LINE}b?['"]|"{NEXT_LINE}b?['"]"""
-_GAP_SIGNS = ("...", "…", "'\n", '"\n')
+_CUT_DIFF = r"Skipping \d+ identical|is contained here:"
+GAP_SIGNS = ("...", "…", "'\n", '"\n', " identical", "is contained here:")
 _DIFF_LINE = r"\n *[-+]? "
 
 
@@ -81,19 +82,16 @@ class Needles:
                 self._unindexed += [needle] * (length >= _SHORTEST)
             self._values.add(value)
 
-    def may_be_in(self, text: str) -> bool:
-        """False only if `find` has nothing in any stretch of the text, outside a failure."""
-        return bool(self) and (any(map(text.__contains__, _GAP_SIGNS)) or any(self._whole(text)))
-
     def find(self, text: str, *, in_failure: bool) -> Iterator[Span]:
+        if not self:
+            return
         yield from self._whole(text)
-        if in_failure or any(map(text.__contains__, _GAP_SIGNS)):
+        if any(map(text.__contains__, GAP_SIGNS)):
             self._index_pieces()
             yield from self._stumps(text, in_failure)
         if in_failure:
-            known = bytes(map(self._pieces.__contains__, _pieces(text)))
-            for run in re.finditer(b"\1{%d,}" % (_LONG_PIECE - _PIECE + 1), known):
-                yield run.start(), run.end() + _PIECE - 1
+            self._index_pieces()
+            yield from self._stretches(text, _LONG_PIECE)
 
     def _whole(self, text: str) -> Iterator[Span]:
         yield from self._long.find(text)
@@ -101,6 +99,19 @@ class Needles:
         for start, end in self._words.find(text):
             if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
                 yield start, end
+
+    def _stretches(self, text: str, least: int) -> Iterator[Span]:
+        """Those that are made of pieces. So long a one has a piece at a multiple of the stride."""
+        pieces, last = self._pieces, -1
+        for at in range(0, len(text), least - _PIECE + 1):
+            if text[at : at + _PIECE] in pieces and at > last:
+                first = last = at
+                while first and text[first - 1 : first - 1 + _PIECE] in pieces:
+                    first -= 1
+                while text[last + 1 : last + 1 + _PIECE] in pieces:
+                    last += 1
+                if last + _PIECE - first >= least:
+                    yield first, last + _PIECE
 
     def _index_pieces(self) -> None:
         while self._unindexed:
@@ -116,7 +127,7 @@ class Needles:
 
     def _stumps(self, text: str, in_failure: bool) -> Iterator[Span]:
         """What is left of a secret on each side of a gap."""
-        is_cut_diff = in_failure and re.search(r"Skipping \d+ identical|is contained here:", text)
+        is_cut_diff = in_failure and re.search(_CUT_DIFF, text)
         gaps = list(re.finditer(f"{_GAP}|{_DIFF_LINE}|$" if is_cut_diff else _GAP, text))
         for index, gap in enumerate(gaps):
             before = text[gaps[index - 1].end() if index else 0 : gap.start()]

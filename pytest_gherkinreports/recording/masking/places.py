@@ -33,15 +33,12 @@ _BROWSER_COOKIE = "httponly"
 class Places:
     def __init__(self, names: SecretNames) -> None:
         self.names = names
-        self._cues = (*names.cues, *(cue for cue, _ in _UNNAMED), _BROWSER_COOKIE)
-
-    def has_cue(self, text: str) -> bool:
-        return any(map(folded(text).__contains__, self._cues))
+        self.cues = (*names.cues, *(cue for cue, _ in _UNNAMED), _BROWSER_COOKIE)
 
     def find(self, text: str, *, is_code: bool = False) -> Iterator[Span]:
-        if not self.has_cue(text):
-            return
         lowered = folded(text)
+        if not any(map(lowered.__contains__, self.cues)):
+            return
         for cue, pattern in _UNNAMED:
             if cue in lowered:
                 for found in re.finditer(pattern, text):

@@ -31,7 +31,7 @@ _KEYS = frozenset({
     "type_name", "worker", "Test.path", "ParameterType.name", "Failures.cause", "Threshold.metric",
 })  # fmt: skip
 _DOCUMENT_KEYS = frozenset({"id", "uri", "keyword", "keywordType", "language", "delimiter", "mediaType"})
-_STYLE_OF: dict[type, Style] = {Error: "failure", Diff: "failure", Change: "failure", Frame: "code"}
+STYLE_OF: dict[type, Style] = {Error: "failure", Diff: "failure", Change: "failure", Frame: "code"}
 _TEXT_TYPE = r"(?i)text/|[^;]*(?:json|xml|yaml|toml|script|sql|urlencoded|http)\s*(?:;|$)"
 _BINARY_TYPE = r"(?i)(?:image|audio|video|font)/|application/(?:pdf|g?zip)"
 
@@ -112,14 +112,8 @@ class Rewriter:
         return replace(part, **changes)
 
     def _changed_side(self, shown: str, path: str) -> str:
-        """It is a repr, and the last name in its path is its own."""
-        name = "".join(re.findall(r"(?<![\w-])[^\W\d][\w-]*", path)[-1:])
-        start, inside, end = (
-            quoted.groups()
-            if (quoted := re.fullmatch(r"""(?s)(b?['"])(.*)(['"])""", shown))
-            else ("", shown, "")
-        )
-        new = self._value(inside, "failure", name if start or inside.isdigit() else "")
+        name, start, inside, end = read_side(shown, path)
+        new = self._value(inside, "failure", name)
         return shown if new is inside else f"{start}{new}{end}"
 
     def _body(self, attachment: Attachment) -> object:
@@ -164,6 +158,14 @@ class Rewriter:
         return tuple(replace(match, arguments=tuple(map(moved, match.arguments))) for match in step.matches)
 
 
+def read_side(shown: str, path: str) -> tuple[str, str, str, str]:
+    """The last name in a change's path, and one side's repr: its opening quote, inside and closing quote."""
+    quoted = re.fullmatch(r"""(?s)(b?['"])(.*)(['"])""", shown)
+    start, inside, end = quoted.groups() if quoted else ("", shown, "")
+    names = re.findall(r"(?<![\w-])[^\W\d][\w-]*", path) if start or inside.isdigit() else []
+    return "".join(names[-1:]), start, inside, end
+
+
 @cache
 def _fields_of(kind: type[Struct]) -> list[tuple[str, Style, bool]]:
     """Each field's name and style, and whether it holds names with their values, as headers do."""
@@ -173,7 +175,7 @@ def _fields_of(kind: type[Struct]) -> list[tuple[str, Style, bool]]:
         is_literal = any(get_origin(each) is Literal for each in (field.type, *inner))
         is_key = is_literal or not _KEYS.isdisjoint((field.name, f"{kind.__name__}.{field.name}"))
         holds_pairs = get_origin(field.type) in (tuple, list) and inner[0] == tuple[str, str]
-        described.append((field.name, "key" if is_key else _STYLE_OF.get(kind, "prose"), holds_pairs))
+        described.append((field.name, "key" if is_key else STYLE_OF.get(kind, "prose"), holds_pairs))
     return described
 
 

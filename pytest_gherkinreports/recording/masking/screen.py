@@ -1,97 +1,130 @@
 """Tells quickly that a record needs no masking, as most do not.
 
-It has no rules of its own: it runs the searches of the full pass, on the texts that it has not seen before.
+It has no rules of its own. The full pass finds nothing in a text without a known value or a sign: a cue, an
+escape or a gap. This looks for those in all new texts at once, and asks the full pass about each with a sign.
 """
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from msgspec import Struct, json
 from msgspec.structs import astuple
 
-from ...model.evidence import Attachment, Error
+from ...model.evidence import Attachment, Change, Error
 from ...model.gherkin import Feature
 from ...model.results import Step
-from .escapes import layers
-from .needles import Needles
+from .escapes import ESCAPE_SIGNS
+from .finding import LONE_SURROGATE, Secrets
+from .names import folded
+from .needles import GAP_SIGNS, Needles
+from .operands import compared_secrets
 from .places import Places
+from .rewriting import STYLE_OF, Style, read_side
 
-LONE_SURROGATE = "[\ud800-\udfff]"
 _REMEMBERED = 1_000_000  # characters
 _LONG = 100_000  # To search so much twice costs more than the full pass.
-_JSON_VALUE = re.compile(rb'":(?<!"id":)(?<!"keyword":)(?<!"keywordType":)("(?:[^"\\]++|\\.)*+")')
+_JSON_VALUE = rb'":(?<!"id":)(?<!"keyword":)(?<!"keywordType":)("(?:[^"\\]++|\\.)*+")'
 
 
 class Screen:
     def __init__(self, places: Places, known: Needles) -> None:
         self._places = places
         self._known = known
-        self._clean: set[str] = set()
-        self._clean_of = 0  # how many values were known when those were looked at
-        self._size = 0
+        self._signs = (*places.cues, *ESCAPE_SIGNS, *GAP_SIGNS)
+        self._forget()
 
-    def may_change(self, part: object, errors: list[Error]) -> bool:
-        """Its errors are not judged, but put into `errors`: a failure is searched for more than cues."""
-        names: list[str] = []
-        texts = _texts_of(part, names, errors)
-        if texts is None or any(map(self._places.names.marks, names)):
+    def _forget(self) -> None:
+        self._clean: defaultdict[Style, set[str]] = defaultdict(set)
+        self._size, self._count_of_known = 0, len(self._known)
+
+    def may_change(self, part: object) -> bool:
+        contents, names = _Contents(part), self._places.names
+        if contents.has_attachment or any(map(names.marks, contents.names)):
             return True
-        if self._size > _REMEMBERED or self._clean_of != len(self._known):
-            self._clean, self._clean_of, self._size = set(), len(self._known), 0
-        texts -= self._clean
-        together = "\0".join(texts)
-        if not together.isascii() and re.search(LONE_SURROGATE, together):
+        if any(any(compared_secrets(error, names)) for error in contents.errors):
             return True
-        if len(together) > _LONG:
-            return True
-        has_cue = False
-        for layer, _ in layers(together):
-            if self._known.may_be_in(layer):
+        if self._size > _REMEMBERED or self._count_of_known != len(self._known):
+            self._forget()
+        for style, texts in contents.texts.items():
+            if (new := set(texts) - self._clean[style]) and not self._are_clean(new, style):
                 return True
-            has_cue = has_cue or self._places.has_cue(layer)
-        if has_cue and any(any(self._places.find(layer)) for text in texts for layer, _ in layers(text)):
-            return True
-        self._clean |= texts
-        self._size += len(together)
         return False
 
+    def _are_clean(self, texts: set[str], style: Style) -> bool:
+        together = "\0".join(texts)
+        if len(together) > _LONG or (not together.isascii() and re.search(LONE_SURROGATE, together)):
+            return False
+        if self._known and any(self._known.find(together, in_failure=style == "failure")):
+            return False
+        if signs := list(filter(folded(together).__contains__, self._signs)):
+            secrets = Secrets(self._places, self._known)
+            doubtful = (text for text in texts if any(map(folded(text).__contains__, signs)))
+            if any(secrets.edits(text, style, "") for text in doubtful):
+                return False
+        self._clean[style] |= texts
+        self._size += len(together)
+        return True
 
-def _texts_of(part: object, names: list[str], errors: list[Error]) -> set[str] | None:
-    """Every string in it, or None if it needs the full pass anyway. `names` gets the first of each pair."""
-    texts = []
-    groups: list[Any] = [(part,)]
-    for group in groups:
-        for value in group:
+
+class _Contents:
+    """Every string in a record, by its style."""
+
+    def __init__(self, part: object) -> None:
+        self.texts: defaultdict[Style, list[str]] = defaultdict(list)
+        self.names: list[str] = []  # those that stand before a value, as a header's does
+        self.errors: list[Error] = []
+        self.has_attachment = False  # A file is read only once it has to be.
+        self._take((part,), self.texts["prose"])
+
+    def _take(self, values: Any, texts: list[str]) -> None:
+        for value in values:
             if not value or (kind := type(value)) is int:
                 continue
-            if kind is str:
+            if isinstance(value, str):
                 texts.append(value)
-            elif kind is tuple:
-                groups.append(value)
-                if len(value) == 2 and isinstance(value[0], str):
-                    names.append(value[0])
             elif kind is Step and value.is_bare:
-                # Most of a green run. All else in such a step is a key.
-                if gherkin := value.gherkin:
-                    texts.append(gherkin.text)
-                    groups.append((gherkin.template, gherkin.background, gherkin.table, gherkin.doc_string))
-                    groups.append((gherkin.table_template, gherkin.doc_string_template))
-                for match in value.matches:
-                    for argument in match.arguments:
-                        groups.append(argument.children)
-                        texts.append(argument.value or "")
-            elif kind is Error:
-                errors.append(value)
-            elif kind is Attachment:  # A file is read only once it has to be.
-                return None
+                self._take_bare_step(value, texts)
             elif isinstance(value, Struct):
-                groups.append(astuple(value))
-                if isinstance(value, Feature):
-                    texts += json.decode(b"[%s]" % b",".join(set(_JSON_VALUE.findall(value.document))))
-            elif isinstance(value, list | tuple | set | frozenset | dict):
-                groups.append(value.items() if isinstance(value, dict) else value)
-            elif isinstance(value, str):
-                texts.append(value)
-    return set(texts)
+                self._take_struct(value, self.texts[STYLE_OF.get(kind, "prose")])
+            elif isinstance(value, tuple | list | set | frozenset | dict):
+                self._take(value.items() if isinstance(value, dict) else value, texts)
+                if isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str):
+                    self.names.append(value[0])
+
+    def _take_bare_step(self, step: Step, texts: list[str]) -> None:
+        """Most of a green run. All else in such a step is a key."""
+        if gherkin := step.gherkin:
+            texts += (gherkin.text, gherkin.template or "")
+            if background := gherkin.background:
+                texts += (background.name, background.description)
+            arguments = (
+                gherkin.table,
+                gherkin.doc_string,
+                gherkin.table_template,
+                gherkin.doc_string_template,
+            )
+            if any(arguments):
+                self._take(arguments, texts)
+        for match in step.matches:
+            for argument in match.arguments:
+                texts.append(argument.value or "")
+                if argument.children:
+                    self._take(argument.children, texts)
+
+    def _take_struct(self, part: Struct, texts: list[str]) -> None:
+        self._take(astuple(part), texts)
+        match part:
+            case Error():
+                self.errors.append(part)
+            case Change():
+                for side in filter(None, (part.expected, part.actual)):
+                    name, _, inside, _ = read_side(side, part.path)
+                    self.names.append(name)
+                    texts.append(inside)
+            case Attachment():
+                self.has_attachment = True
+            case Feature():
+                texts += json.decode(b"[%s]" % b",".join(set(re.findall(_JSON_VALUE, part.document))))

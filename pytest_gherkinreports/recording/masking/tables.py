@@ -26,7 +26,7 @@ Row = list[re.Match[str]]
 def secret_cells(text: str, names: SecretNames) -> Iterator[tuple[int, int]]:
     for sign, table, cell in (("|", _WITH_BARS, _BEFORE_A_BAR), (",", _WITH_COMMAS, _BEFORE_A_COMMA)):
         for found in re.finditer(table, text) if sign in text else ():
-            if sign == "|" and not re.search(_FRAME_OR_RULE, found[0]):
+            if not names.has_cue(found[0]) or (sign == "|" and not re.search(_FRAME_OR_RULE, found[0])):
                 continue
             cells = re.compile(cell).finditer
             lines = (list(cells(text, *line.span())) for line in _ROW.finditer(text, *found.span()))
