@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -14,6 +13,8 @@ import pytest
 @contextmanager
 def no_running_loop() -> Iterator[None]:
     """Playwright's sync API leaves its loop marked as running, and asyncio then refuses to run another."""
+    import asyncio  # Most runs need none, and it is slow to import.
+
     parked = asyncio._get_running_loop()
     asyncio._set_running_loop(None)
     try:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from .evidence import Diff, Error, Exchange, Frame, Statement
+from msgspec.structs import astuple
+
+from .evidence import Diff, Error, Exchange, Statement
 from .results import Failure, Step, Test
 
 _COLOUR = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
@@ -124,7 +127,7 @@ def failure_text(test: Test, failure: Failure) -> str:
 
 
 def error_text(error: Error) -> str:
-    lines = [line for frame in error.frames for line in frame_lines(frame)]
+    lines = [_frame_text(*astuple(frame)) for frame in error.frames]
     if not (error.trace and error.message in error.trace):
         lines.append(": ".join(filter(None, (error.type, error.message))))
     if error.trace:
@@ -135,10 +138,12 @@ def error_text(error: Error) -> str:
     return "\n".join(lines)
 
 
-def frame_lines(frame: Frame) -> Iterator[str]:
-    yield f"{frame.path}:{frame.line}" + (f": in {frame.function}" if frame.function else "")
-    for number, line in enumerate(frame.source, frame.first_line):
-        yield f"{'>' if number == frame.line else ' '} {number:>4} | {line}".rstrip()
+@lru_cache(maxsize=4096)  # In a red run, most failures pass through the same few places.
+def _frame_text(path: str, line: int, function: str, first_line: int, source: tuple[str, ...]) -> str:
+    lines = [f"{path}:{line}" + (f": in {function}" if function else "")]
+    for number, text in enumerate(source, first_line):
+        lines.append(f"{'>' if number == line else ' '} {number:>4} | {text}".rstrip())
+    return "\n".join(lines)
 
 
 def diff_lines(diff: Diff) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import pytest
 
 from ..internals.tracebacks import lead_with
@@ -28,9 +30,9 @@ def show_feature_lines(report: pytest.TestReport, recording: TestRecording, exce
         path, line, name = report.location
         report.location = (path, line, name.replace(scenario.title, scenario.name, 1))
     places = places or [(scenario.uri, scenario.line, "scenario", heading)]
-    start = config.invocation_params.dir
+    root, start = config.rootpath, config.invocation_params.dir
     shown = [
-        (relative(config.rootpath / uri, start), line, within, text) for uri, line, within, text in places
+        (relative(os.path.join(root, uri), start), line, where, text) for uri, line, where, text in places
     ]
     lead_with(report, shown, getattr(exception, "__notes__", ()))
 

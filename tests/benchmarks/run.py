@@ -41,7 +41,8 @@ class Case:
     def measure(self, folder):
         """CPU time of the process with its children, and the peak memory of the largest of them."""
         environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        for setting in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
+            environment.pop(setting, None)
         with (folder / "console.txt").open("wb") as console:
             process = subprocess.Popen(
                 self.command, cwd=folder, env=environment, stdout=console, stderr=subprocess.STDOUT

@@ -25,6 +25,7 @@ DEPTH_LIMIT = 30
 _CONTEXT = 3
 _ALIGNED_LINES = 2_000  # aligning takes quadratic time, so longer stretches are compared by position
 _MISSING: Any = object()
+_SCALARS = (int, float, bool)
 
 
 class _Shape(NamedTuple):
@@ -38,6 +39,10 @@ class _Shape(NamedTuple):
 
 
 def diff_of(actual: object, expected: object) -> Diff:
+    if type(actual) in _SCALARS and type(actual) is type(expected):  # such as a status or a count
+        old, new = safe_repr(expected), safe_repr(actual)
+        if old != new and len(old) + len(new) < LINE_LIMIT:
+            return Diff(old, new, (f"-{old}", f"+{new}"))
     if isinstance(actual, str) and isinstance(expected, str) and ("\n" in actual or "\n" in expected):
         old, new = _visible(expected), _visible(actual)
     else:
@@ -65,6 +70,8 @@ def safe_repr(value: object) -> str:
 
 def _visible(text: str) -> str:
     """Control characters as escapes: a carriage return or a colour code may be the whole difference."""
+    if text.isprintable():
+        return text
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", lambda found: repr(found[0])[1:-1], text)
 
 
