@@ -90,11 +90,13 @@ class StepDefinition:
         return None if self.filled is None else self._unfilled(self.filled)
 
     def arguments_in(self, text: str) -> dict[str, object]:
-        """By the name of their parameter. This is for collection, so it runs no code of the user's."""
-        if not (self.is_repeatable and (captured := self.match(text))):
+        """By the name of their parameter. This is for collection, so no type of the user's converts them."""
+        if self._format:
+            return self._format.fields_in(text)
+        if not (captured := self.match(text)):
             return {}
         if not self.positional:
-            return dict(captured[1])
+            return dict(self.parser.parse_arguments(text) if captured[1] is None else captured[1])
         values = (
             each.value[1:-1] if each.value and each.type_name == "string" else each.value
             for each in captured[0]

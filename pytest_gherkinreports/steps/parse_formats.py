@@ -39,6 +39,11 @@ class ParseFormat:
         """Runs no type of the user's."""
         return bool(self._match_plainly(text) or self._parser.parse(text, evaluate_result=False))
 
+    def fields_in(self, text: str) -> dict[str, object]:
+        """As they are written. Runs no type of the user's."""
+        parsed = self._parser.parse(text, evaluate_result=False)
+        return dict(parsed.match.groupdict()) if parsed else {}
+
     def match(self, text: str) -> tuple[tuple[Argument, ...], dict[str, Any]] | None:
         try:
             if plain := self._match_plainly(text):

@@ -78,7 +78,8 @@ class Plan:
         if definitions := [each for glue in self.scope.sets() for each in glue.taking(is_wanted)]:
             for text in dict.fromkeys(step.text for pickle in self.source.pickles for step in pickle.steps):
                 words = words_of(text)
-                yield from (each.arguments_in(text) for each in definitions if each.words <= words)
+                likely = (each for each in definitions if each.words <= words)
+                yield from (guarded(each.arguments_in, text) or {} for each in likely)
 
     def fixture_names(self) -> tuple[str, ...]:
         """The fixtures that its hooks and steps will ask for."""

@@ -53,7 +53,11 @@ class GlueSet:
         """The definitions that take an argument of a wanted name."""
         if is_wanted not in self._taking:
             definitions = (entry.definition for entry in self.entries)
-            self._taking[is_wanted] = [each for each in definitions if any(map(is_wanted, each.filled or ()))]
+            self._taking[is_wanted] = [
+                each
+                for each in definitions
+                if any(map(is_wanted, each.function.parameters if each.filled is None else each.filled))
+            ]
         return self._taking[is_wanted]
 
     def candidates(self, words: frozenset[str]) -> list[Entry]:

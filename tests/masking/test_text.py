@@ -180,6 +180,16 @@ def test_mask_takes_any_collection(masker):
     assert masked == "first *** third *** *** *** ***"
 
 
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode])
+@pytest.mark.parametrize("user", ["", "a:", "an:", "ann:"])
+@pytest.mark.parametrize("rest", ["", "\n", " and more"])
+def test_a_value_within_base64(masker, encode, user, rest):
+    secret = mask("Tr0ub?4>dor~&3")
+    encoded = encode(f"{user}{secret}{rest}".encode()).decode()
+    before, after = masker.text(encoded).split("***")
+    assert len(encoded) - len(before + after) >= len(secret) * 4 // 3 - 1
+
+
 def test_a_very_short_value_is_masked_as_a_whole_word(masker):
     mask("an")
     assert masker.text("an ant, pin=an") == "*** ant, pin=***"

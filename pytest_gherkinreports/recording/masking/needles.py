@@ -6,6 +6,7 @@ The time depends on the length of the text, and not on the number of secrets.
 from __future__ import annotations
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 
 from .escapes import layers
@@ -22,6 +23,7 @@ _CUT = r"\[… [^\]\n]{1,80} …\]\s?"
 _GAP = rf"""\n{_CUT}| {_CUT}|{_CUT}|\.\.\.+|…|'{NEXT_LINE}b?['"]|"{NEXT_LINE}b?['"]"""
 _CUT_DIFF = r"Skipping \d+ identical|is contained here:"
 GAP_SIGNS = ("...", "…", "'\n", '"\n', " identical", "is contained here:")
+_URL_SAFE = bytes.maketrans(b"+/", b"-_")
 _DIFF_LINE = r"\n *[-+]? "
 
 
@@ -81,6 +83,18 @@ class Needles:
                 )
                 self._unindexed += [needle] * (length >= _SHORTEST)
             self._values.add(value)
+
+    def add_encoded(self, value: str) -> None:
+        """Its forms in base64, wherever it begins in what was encoded. They are found only whole."""
+        data = value.encode(errors="replace")
+        if len(data) >= _PIECE:
+            for skipped in range(3):
+                # The characters at each end also hold bits of the neighbours.
+                form = b64encode(bytes(skipped) + data)[
+                    (skipped * 4 + 2) // 3 : (skipped + len(data)) * 4 // 3
+                ]
+                for alphabet in (form, form.translate(_URL_SAFE)):
+                    self._long.add(alphabet.decode())
 
     def find(self, text: str, *, in_failure: bool) -> Iterator[Span]:
         if not self:
