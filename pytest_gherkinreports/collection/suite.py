@@ -80,6 +80,9 @@ class Suite:
         row = scenario and scenario.row
         return dict(zip(row.examples.header, row.cells, strict=True)) if row else {}
 
+    def pytest_plugin_registered(self) -> None:
+        self.bdd_hooks.look_again()
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, obj: object) -> None:
         # Asking anything else a question could wake a lazy proxy that the module has imported.

@@ -105,12 +105,19 @@ class Hooks:
         self._callers = {
             name: caller for name in self._NAMES if (caller := _caller(self._config, name, without))
         }
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Call it when a plugin has been registered."""
+        self._implemented: dict[str, pluggy.HookCaller] | None = None
 
     def implemented(self) -> dict[str, pluggy.HookCaller]:
         """The scenario and step hooks that someone implements, or watches as pytester does."""
         if self._config.pluginmanager._inner_hookexec is not _UNWATCHED:
             return self._callers
-        return {name: caller for name, caller in self._callers.items() if caller.get_hookimpls()}
+        if self._implemented is None:
+            self._implemented = {name: each for name, each in self._callers.items() if each.get_hookimpls()}
+        return self._implemented
 
 
 def _recorder_is_read(config: pytest.Config) -> bool:

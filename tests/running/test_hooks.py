@@ -119,3 +119,17 @@ def test_before_all_can_skip_every_scenario(project):
     project.feature(FEATURE)
     reports = run_with_reports(project)
     assert {test.last.reason for test in reports.run.tests} == {"no docker"}
+
+
+def test_a_plugin_that_comes_in_mid_run_gets_pytest_bdds_hooks(project):
+    project.steps("""
+        class Late:
+            def pytest_bdd_before_scenario(self, scenario):
+                print(f"before {scenario.name}")
+
+        @step("a plugin comes")
+        def comes(pytestconfig):
+            pytestconfig.pluginmanager.register(Late())
+    """)
+    project.feature("Feature: F\n  Scenario: One\n    When a plugin comes\n  Scenario: Two\n    Then ok")
+    project.run("-s").stdout.fnmatch_lines(["*before Two"])
