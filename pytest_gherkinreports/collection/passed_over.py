@@ -47,9 +47,8 @@ class Ledger:
         return met or self._suite.project.holds_scenarios(path)
 
     def _outside_test_paths(self, session: pytest.Session) -> Iterator[Path]:
-        if not keeps_to_test_paths(self._config) or (
-            self._suite.options.collect == "never" and not self.modules
-        ):
+        is_switched_off = self._suite.options.collect == "never" and not self.modules
+        if is_switched_off or not keeps_to_test_paths(self._config):
             return
         project, root = self._suite.project, self._config.rootpath
         left_out = cache(partial(is_left_out, session))
@@ -106,9 +105,8 @@ class Ledger:
             return "left unbound, with gherkin_collect = never"
         project, path = self._suite.project, source.path
         is_outside = path in self._outside or not project.paths.in_test_paths(path)
-        if is_outside and (
-            self._suite.options.collect == "always" or not (self.modules or project.binds(path))
-        ):
+        would_run = self._suite.options.collect == "always" or not (self.modules or project.binds(path))
+        if is_outside and would_run:
             return "outside testpaths; add their folder to it, or to norecursedirs if they are not to run"
         unread = [each for each in project.unreadable(path) if each not in self.modules]
         doubt = f" (unless {relative(unread[0], root)} binds them)" if unread else ""

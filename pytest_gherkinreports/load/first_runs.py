@@ -103,10 +103,10 @@ class FirstRuns:
             self._in_shared_fixtures += spent
             self._deadline = deadline + spent
 
-    def time_limit(self, factor: int = 1) -> AbstractContextManager[None]:
+    def time_limit(self) -> AbstractContextManager[None]:
         if self._session.config.getoption("usepdb", False):
             return nullcontext()
-        self._deadline = now() + factor * self._limit
+        self._deadline = now() + self._limit
         return interrupting(self._overdue)
 
     def _overdue(self) -> BaseException | None:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import gc
-import inspect
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Protocol, cast
@@ -29,7 +28,7 @@ from .assertions import Explainer
 from .endpoints import time_requests
 from .first_runs import FirstRun, FirstRuns
 from .iteration import Abandoned
-from .loop import SharedLoop
+from .loop import SharedLoop, is_async
 from .meter import Meter
 from .mix import Member, check_weights, in_turn, members_of, weights_of
 from .schedule import Share
@@ -272,8 +271,4 @@ def _kind_of_users(members: list[Member], share: Share, users: int | None) -> Ki
 def _is_all_async(plan: Plan) -> bool:
     steps = plan.pickle.steps
     found = (guarded(plan.find, kinds, step.text) for step, kinds in zip(steps, kinds_of(steps), strict=True))
-    return bool(steps) and all(each and _is_async(each[0].definition.function.target) for each in found)
-
-
-def _is_async(function: Callable[..., object]) -> bool:
-    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+    return bool(steps) and all(each and is_async(each[0].definition.function.target) for each in found)

@@ -133,9 +133,13 @@ def _adopt(context: Context) -> None:
         variable.set(value)
 
 
+def is_async(function: Callable[..., object]) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+
+
 def as_plain_fixture(function: Callable[..., Any], own_loop: SharedLoop | None) -> Callable[..., Any]:
     """An async fixture as one that no plugin will move to another loop. A shared one needs `own_loop`."""
-    if not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)):
+    if not is_async(function):
         return function
     if isinstance(function, MethodType):
         return MethodType(as_plain_fixture(function.__func__, own_loop), function.__self__)
