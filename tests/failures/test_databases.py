@@ -259,6 +259,16 @@ POOLS_AND_TIMEOUTS = """
         await pool.fetch("select 1")
 
     @case
+    async def db_connection__asyncpg_told_of_its_end_but_not_yet_closed():
+        db = await asyncpg.connect(**SETTINGS)
+        await db.execute("set idle_session_timeout = 1")
+        for _ in range(300):
+            time.sleep(0.1)
+            await asyncio.sleep(0)  # The loop reads the server's last words, and nothing more.
+            await asyncio.sleep(0)
+            await db.execute("select 1")
+
+    @case
     async def db_connection__asyncpg_connect_timeout():
         await asyncpg.connect(**SETTINGS | {"port": SILENT}, timeout=0.05)
 

@@ -54,6 +54,9 @@ def _is_connection_lost(exception: Any, names: frozenset[str], calls: Sequence[C
             return severity != "ERROR"  # After FATAL or PANIC the server ends the session.
         unanswered = any(name.endswith(".OperationalError") for name in names)
         return unanswered or _says_no_connection(exception)
+    if "asyncpg.InternalClientError" in names:
+        # Its state between an error that the server sends unasked and the end of the connection.
+        return "another operation (2)" in str(exception) or None
     if "sqlite3.Error" in names:
         code = getattr(exception, "sqlite_errorname", "")
         return code.startswith(("SQLITE_CANTOPEN", "SQLITE_NOTADB")) or (
