@@ -154,3 +154,25 @@ def test_an_exception_without_a_type_is_read(tmp_path):
         tmp_path, "stack-traces", lambda node: node | {"type": None} if "stackTrace" in node else node
     )
     assert run.tests[0].last.failures()[0].error.headline == "BOOM"
+
+
+@pytest.mark.parametrize(
+    ("how", "kind"), [("late", "step"), ("without a step", "step"), ("without a test", "after_all")]
+)
+def test_an_attachment_outside_a_running_step_is_kept(tmp_path, how, kind):
+    lines = [{name: message} for name, message in messages(reference_path("minimal"))]
+    place = next(number for number, line in enumerate(lines) if "testStepFinished" in line)
+    owner = lines[place]["testStepFinished"]
+    keys = {"late": ["testCaseStartedId", "testStepId"], "without a step": ["testCaseStartedId"]}.get(how, [])
+    attachment = {"body": "the log", "mediaType": "text/plain", **{key: owner[key] for key in keys}}
+    lines.insert(-1 if how == "late" else place, {"attachment": attachment})
+    (tmp_path / "a.ndjson").write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
+
+    run = load(tmp_path / "a.ndjson")
+
+    steps = [*run.tests[0].last.steps, *(hook.step for hook in run.run_hooks)]
+    assert [(step.kind, each.body.read()) for step in steps for each in step.attachments] == [
+        (kind, b"the log")
+    ]
+    assert run.green
+    assert rewritten(run) == run

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from ...model.bodies import Body
 from ...model.evidence import Attachment, Error
 from ...model.results import Attempt, Outcome, Step, SyntaxProblem, Test
-from ...model.run import Ending, Run, RunHook
+from ...model.run import Ending, Hook, Run, RunHook
 from .assembly import Assembly, Running, look_up, take_result
 from .incoming import environment, error, explain, place
 from .protocol import Attachment as AttachmentMessage
@@ -39,6 +39,12 @@ class ForeignAssembly(Assembly):
         self._snippets: dict[str, str] = {}  # by pickle step id
         self._typed_hooks: set[str] = set()
         self._running_hooks: dict[str, RunHook] = {}
+        # An attachment may come after its step has ended, or belong to none.
+        self._ended_hooks: dict[str, RunHook] = {}
+        self._ended: dict[str, Running] = {}
+        self._of_the_run = Step(
+            "after_all", "passed", hook_id="run-attachments", name="Attachments of the run"
+        )
         self._to_retry: set[str] = set()
         self._tests: dict[str, Test] = {}  # by the id of their test case
         self._unparsed: dict[str, Test] = {}
@@ -72,6 +78,10 @@ class ForeignAssembly(Assembly):
             run.ending.stopped = "The run stopped early."
         for test in self._unparsed.values():
             test.last.start = test.last.steps[0].start = run.start
+        if (step := self._of_the_run).attachments and step.hook_id:
+            step.start = self._latest
+            run.hooks[step.hook_id] = Hook(step.hook_id, "after_all", "", 0, step.name)
+            run.run_hooks.append(RunHook(step))
         return super().close()
 
     def _source(self, source: Source) -> None:
@@ -115,10 +125,14 @@ class ForeignAssembly(Assembly):
         self._keep(attachment, Attachment(body, attachment.media_type, attachment.file_name, is_text))
 
     def _keep(self, owner: AttachmentMessage | ExternalAttachment, attachment: Attachment) -> None:
-        if hook := self._running_hooks.get(owner.test_run_hook_started_id or ""):
-            hook.step.attachments += (attachment,)
-        elif owner.test_step_id and owner.test_case_started_id in self._running:
-            self._step(owner.test_case_started_id, owner.test_step_id).attachments += (attachment,)
+        hook_id, started_id = owner.test_run_hook_started_id or "", owner.test_case_started_id or ""
+        step = self._of_the_run
+        if hook := self._running_hooks.get(hook_id) or self._ended_hooks.get(hook_id):
+            step = hook.step
+        elif (attempt := self._running.get(started_id) or self._ended.get(started_id)) and attempt.steps:
+            reached = list(attempt.steps.values())[: attempt.results + 1][-1]
+            step = attempt.steps.get(owner.test_step_id or "", reached)
+        step.attachments += (attachment,)
 
     def _step_finished(self, finished: StepFinished) -> Step:
         step = super()._step_finished(finished)
@@ -130,6 +144,7 @@ class ForeignAssembly(Assembly):
         return step
 
     def _case_finished(self, running: Running, finished: CaseFinished) -> None:
+        self._ended[running.started.id] = running
         scenario = self._fill_in(running)
         after_a_step = False
         for planned in running.case.test_steps:
@@ -179,6 +194,7 @@ class ForeignAssembly(Assembly):
     def _hook_finished(self, finished: RunHookFinished) -> None:
         hook = look_up(self._running_hooks, finished.test_run_hook_started_id, "run hook")
         del self._running_hooks[finished.test_run_hook_started_id]
+        self._ended_hooks[finished.test_run_hook_started_id] = hook
         take_result(hook.step, finished.result)
         explain(hook.step, finished.result)
         self.run.run_hooks.append(hook)
