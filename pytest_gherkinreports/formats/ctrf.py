@@ -72,6 +72,7 @@ def write(run: Run, out: BinaryIO, path: Path) -> None:
             complete=not run.ending.stopped,
             exitStatus=run.ending.exit_status,
             notRun=run.not_run,
+            deselected=run.deselected,
             passedOver=[_present(**asdict(each)) for each in passed_over(run)],
             history=history_data(run),
             dryRun=run.settings.dry_run,

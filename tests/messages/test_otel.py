@@ -48,10 +48,12 @@ class Handler(BaseHTTPRequestHandler):
             for each in request.resource_spans:
                 server.resource = attributes(each.resource)
                 server.spans += [span for scope in each.scope_spans for span in scope.spans]
+        reply = server.reply if answer == 200 else b""
         self.send_response(answer)
         self.send_header("Retry-After", "0")
-        self.send_header("Content-Length", "0")
+        self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
+        self.wfile.write(reply)
 
     def log_message(self, *arguments):
         pass
@@ -65,6 +67,7 @@ def attributes(owner):
 def collector(project, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.spans, server.answers, server.closing = [], [], [], threading.Event()
+        server.reply = b""
         server.url = f"http://127.0.0.1:{server.server_port}"
         # So that not even a fault sends anything to the exporter's default address.
         monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"{server.url}/base")
@@ -154,6 +157,23 @@ def test_a_large_run_loses_no_span_even_to_a_busy_collector(collector):
     collector.answers = [200, 503, 429]
     assert send(run, collector.url) is None
     assert len({span.span_id for span in collector.spans}) == span_count(run) > 2048
+
+
+@pytest.mark.parametrize(
+    ("reply", "warning"),
+    [
+        (
+            b'{"partialSuccess": {"rejectedSpans": "3", "errorMessage": "too old"}}',
+            "3 spans of the trace: too old",
+        ),
+        (b'{"partialSuccess": {"rejectedSpans": 1}}', "1 span of the trace"),
+        (b'{"partialSuccess": {}}', None),
+        (b"OK", None),
+    ],
+)
+def test_spans_that_the_collector_rejects_cost_a_warning(collector, reply, warning):
+    collector.reply = reply
+    assert send(load(VERSION_1), collector.url) == (warning and f"the collector rejected {warning}")
 
 
 def test_a_suite_that_seeds_random_still_gets_a_new_trace(collector):

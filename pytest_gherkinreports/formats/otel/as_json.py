@@ -9,6 +9,7 @@ import gzip
 import zlib
 from base64 import b64decode
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -24,7 +25,28 @@ _CODINGS: dict[str, tuple[Coder, Coder]] = {
 }
 
 
+class _Rejection(msgspec.Struct, rename="camel"):
+    rejected_spans: int = 0
+    error_message: str = ""
+
+
+class _Answer(msgspec.Struct, rename="camel"):
+    partial_success: _Rejection
+
+
 class JsonSession(requests.Session):
+    # The exporter takes every 200 for a success, though its body may say that spans were dropped.
+    rejected = 0
+    why_rejected = ""
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        response = super().send(request, **options)
+        with suppress(msgspec.DecodeError):
+            rejection = msgspec.json.decode(response.content, type=_Answer, strict=False).partial_success
+            self.rejected += rejection.rejected_spans
+            self.why_rejected = self.why_rejected or rejection.error_message
+        return response
+
     def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
         prepared = super().prepare_request(request)
         assert isinstance(prepared.body, bytes)

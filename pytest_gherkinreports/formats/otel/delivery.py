@@ -20,7 +20,9 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from ...model.problems import count
 from ...model.run import Run
+from ..markdown.text import one_line
 from .as_json import JsonSession
 from .spans import record_run
 
@@ -41,11 +43,9 @@ class _FreshIds(IdGenerator):
 
 
 class _Batches(SpanProcessor):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, session: JsonSession) -> None:
         timeout = _timeout()
-        self._exporter: SpanExporter = OTLPSpanExporter(
-            _endpoint(url), timeout=timeout, session=JsonSession()
-        )
+        self._exporter: SpanExporter = OTLPSpanExporter(_endpoint(url), timeout=timeout, session=session)
         self._size = _number("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", 512)
         self._longest_wait = self._allowance = timeout + 1
         self._spans: list[ReadableSpan] = []
@@ -79,10 +79,10 @@ class _Batches(SpanProcessor):
 
 
 def deliver(run: Run, url: str) -> str | None:
-    batches = None
+    batches, session = None, JsonSession()
     with _complaints() as complaints:
         try:
-            batches = _Batches(url)
+            batches = _Batches(url, session)
             provider = TracerProvider(
                 resource=_resource(run), id_generator=_FreshIds(), shutdown_on_exit=False
             )
@@ -96,10 +96,11 @@ def deliver(run: Run, url: str) -> str | None:
             if batches:
                 batches.shutdown()
     if failure is None:
-        return None
+        lost = f"the collector rejected {count(session.rejected, 'span')} of the trace"
+        return ": ".join(filter(None, (lost, one_line(session.why_rejected)))) if session.rejected else None
     reason = failure or _KEY_OR_NOISE.sub("", " ".join(complaints[:1]))
     if batches and batches.sent:
-        return f"the trace was sent only in part ({batches.sent} spans): {reason}"
+        return f"the trace was sent only in part ({batches.sent - session.rejected} spans): {reason}"
     return f"the trace was not sent{_destination(url)}: {reason}"
 
 

@@ -39,6 +39,7 @@ def record_run(tracer: Tracer, run: Run, parent: Context) -> None:
         "gherkin.masked": run.settings.masked,
         "gherkin.passed_over": len(passed_over(run)),
         "gherkin.tests.not_run": run.not_run,
+        "gherkin.tests.deselected": run.deselected,
         **{f"gherkin.tests.{verdict}": number for verdict, number in run.counts().items()},
     }
     span = _start(tracer, parent, "test run", run.start, attributes)
