@@ -93,6 +93,8 @@ Feature: F
     Examples:
       | a |
       | 2 |
+  Scenario: Untagged
+    Given ok
 """,
 }
 
@@ -111,7 +113,10 @@ def test_a_tag_with_scenarios_that_never_ran_gets_no_tick(tmp_path, visit, expec
     ]
     expect(page.locator(".headlines div", has_text="every test passed").locator("dd")).to_have_text("1")
     expect(page.locator(".stage .banner")).to_contain_text("1 deselected test")
-    expect(page.locator(".passed-over li")).to_have_text("a.feature:8: Unbound @SHOP-1 @SHOP-3")
+    page.click(".passed-over summary")
+    names = page.locator(".passed-over li")
+    expect(names).to_have_text(["a.feature:8: Unbound @SHOP-1 @SHOP-3", "a.feature:17: Untagged"])
+    assert names.first.bounding_box()["y"] < names.last.bounding_box()["y"]
 
     for fragment in ("tag=SHOP-3", "q=shop-3", "q=unbound&file=a.feature"):
         rows = visit(path, f"#view=tags&{fragment}").locator(".figures tbody tr")

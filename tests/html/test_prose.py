@@ -116,3 +116,19 @@ def test_a_filtered_outline_says_how_many_examples_it_has(path, visit, expect):
 
 def test_a_table_in_a_description_keeps_its_alignment(path, visit, expect):
     expect(visit(path).locator(".description td").last).to_have_css("text-align", "right")
+
+
+def test_an_outline_marks_the_placeholders_of_its_doc_string(tmp_path, visit, expect):
+    feature = '''
+Feature: F
+  Scenario Outline: Greet
+    Given a letter
+      """json
+      {"to": "<name>"}
+      """
+    Examples:
+      | name |
+      | Bob  |
+'''
+    page = visit(run_project(tmp_path, {"pytest.ini": "[pytest]", "a.feature": feature}) / "report.html")
+    expect(page.locator(".template .doc-string .argument")).to_have_text("<name>")

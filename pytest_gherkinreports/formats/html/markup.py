@@ -10,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ...model.links import is_web_address
 from ...model.passed_over import by_reason, label, passed_over, tally
 from ...model.problems import count, run_problems, why_incomplete
 from ...model.run import Run
@@ -151,7 +152,7 @@ def _classes_by_side(summary: SummaryData) -> dict[str, list[tuple[str, str, str
 
 def _facts(summary: SummaryData, where: EnvironmentData) -> list[tuple[str, str, str]]:
     """Each is a name, a value and perhaps an address."""
-    address = where.ci_url if where.ci_url.startswith(("https://", "http://")) else ""
+    address = where.ci_url if is_web_address(where.ci_url) else ""
     build = f"{where.ci_name} #{where.build_number}".removesuffix("#").strip() or (address and "CI")
     facts = [
         ("Duration", duration_text(round(summary.duration_ms * 1e6)), ""),

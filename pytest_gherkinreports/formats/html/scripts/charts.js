@@ -60,14 +60,14 @@ export function chartRow(...charts) {
 }
 
 /** A line the size of a word, for a table's cell. `label` says in words what it shows. */
-export function sparkline(values, label, tone = "accent") {
+export function sparkline(values, label) {
   const top = largest(values) || 1;
   const axes = {
     x: (index) => 2 + (76 * index) / (values.length - 1 || 1),
     y: (value) => 18 - (16 * value) / top,
   };
   const attributes = { viewBox: "0 0 80 20", role: "img", "aria-label": label };
-  return svg("svg.sparkline", attributes, svg("title", label), line({ tone, values }, axes));
+  return svg("svg.sparkline", attributes, svg("title", label), line({ tone: "accent", values }, axes));
 }
 
 function largest(values) {

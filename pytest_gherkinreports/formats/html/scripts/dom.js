@@ -83,14 +83,14 @@ export function scrolling(table) {
   return h("div.scrolling", { tabindex: 0 }, table);
 }
 
-export function copyButton(label, getText, iconName = "copy") {
+export function copyButton(label, getText) {
   const caption = h("span", { "aria-live": "polite" }, label);
   const onclick = async () => {
     button.style.minWidth = `${button.offsetWidth}px`;
     caption.textContent = (await copyText(getText())) ? "Copied" : "Not copied";
     setTimeout(() => (caption.textContent = label), 1500);
   };
-  const button = h("button.action", { onclick }, icon(iconName), caption);
+  const button = h("button.action", { onclick }, icon("copy"), caption);
   return button;
 }
 

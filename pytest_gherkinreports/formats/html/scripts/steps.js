@@ -158,7 +158,7 @@ export function stepArguments({ table, docString }, draw) {
         "div.panel.doc-string",
         { dir: docString.mediaType ? "ltr" : directionOf(docString.content) },
         docString.mediaType && h("span.media-type", docString.mediaType),
-        textBlock(docString.content, { language }),
+        textBlock(docString.content, { language, draw }),
       ),
   ];
   return docString?.first ? parts.reverse() : parts;

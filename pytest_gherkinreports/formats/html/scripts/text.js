@@ -26,7 +26,7 @@ export function highlighted(text, language) {
 }
 
 /** Preformatted text. A long one shows its start and its end, which often gives the reason, and a button.
- * A `label` stands before it, and `draw` marks up a text that has no `language`. */
+ * A `label` stands before it, and `draw` marks it up, in place of the colours of its `language`. */
 export function textBlock(whole, { language, lines = 16, lastLines = 8, label, draw } = {}) {
   const text = whole.replace(/\n$/, "");
   const all = text.split("\n");
