@@ -121,3 +121,12 @@ def test_a_tag_with_scenarios_that_never_ran_gets_no_tick(tmp_path, visit, expec
     for fragment in ("tag=SHOP-3", "q=shop-3", "q=unbound&file=a.feature"):
         rows = visit(path, f"#view=tags&{fragment}").locator(".figures tbody tr")
         expect(rows.locator(".main")).to_have_text(["@SHOP-1", "@SHOP-3"])
+
+
+def test_the_tags_of_one_shard_say_what_they_lack(tmp_path, visit, expect):
+    needs.package("pytest_split")
+    files = {"pytest.ini": "[pytest]", "a.feature": FEATURE}
+    folder = run_project(tmp_path, files, "-ppytest-split", "--splits=2", "--group=1", "-x")
+    expect(visit(folder / "report.html", "#view=tags").locator(".stage .banner")).to_contain_text(
+        "3 tests of other parts, 3 tests that never began"
+    )

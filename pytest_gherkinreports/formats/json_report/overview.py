@@ -85,6 +85,7 @@ def _summary(run: Run) -> SummaryData:
         masked=run.settings.masked,
         dry_run=run.settings.dry_run,
         deselected=run.deselected,
+        in_other_parts=len(run.part.others) if run.part else 0,
     )
 
 

@@ -275,6 +275,7 @@ class SummaryData(Shape):
     masked: bool
     dry_run: bool
     deselected: int = 0
+    in_other_parts: int = 0
 
 
 class EnvironmentData(Shape):

@@ -70,10 +70,11 @@ export function tagsView(tests, state) {
 
 /** What the run lacks, and whose tags it does not know. */
 function unknownTagsBanner() {
-  const { deselected, notRun } = report.summary;
+  const { deselected, inOtherParts, notRun } = report.summary;
   const files = report.tests.filter((test) => test.kind === "collection").length;
   const lacks = [
     deselected && count(deselected, "deselected test"),
+    inOtherParts && `${count(inOtherParts, "test")} of other parts`,
     notRun && `${count(notRun, "test")} that never began`,
     files && `${count(files, "file")} that could not be collected or ${files > 1 ? "were" : "was"} skipped`,
   ].filter(Boolean);
