@@ -23,6 +23,7 @@ _ADVICE = {
         "Steps share what they make through fixtures: define one of this name, or use target_fixture."
     ),
 }
+_REFUSALS = (pytest.fail.Exception, pytest.PytestWarning)  # pytest 9.0 raises the second.
 _UNHANDLED_ASYNC = (
     "With anyio, tag the scenario @anyio, and make the step `async def`. "
     "With pytest-asyncio, define the fixture with @pytest_asyncio.fixture."
@@ -35,7 +36,7 @@ _LEFT_BROKEN = (
 def advise(error: BaseException, in_step: bool) -> None:
     if isinstance(error, pytest.FixtureLookupError):
         _advise_on_name(error, in_step)
-    elif isinstance(error, pytest.fail.Exception) and " requested an async fixture " in str(error):
+    elif isinstance(error, _REFUSALS) and " requested an async fixture " in str(error):
         error.add_note(_UNHANDLED_ASYNC)
     elif is_fixture_left_broken(error):
         error.add_note(_LEFT_BROKEN)
