@@ -15,7 +15,7 @@ from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
 from _pytest.python import FunctionDefinition
 from _pytest.scope import Scope
 
-from .fixtures import active_values
+from .fixtures import Node, active_values
 from .tracebacks import users_frames
 
 _CallSpec = vars(python).get("CallSpec") or vars(python)["CallSpec2"]  # its name before pytest 9.2
@@ -26,6 +26,10 @@ class ModuleWithoutCode(pytest.Module):
 
     _traceback_filter = users_frames
     _hooks: tuple[int, pluggy.HookRelay] | None = None
+
+    @cached_property
+    def lineage(self) -> tuple[Node, ...]:
+        return tuple(self.iter_parents())
 
     def _getobj(self) -> ModuleType:
         module = ModuleType(self.path.name.partition(".")[0])
@@ -55,6 +59,10 @@ class GeneratedFunction(pytest.Function):
     def location(self) -> tuple[str, int | None, str]:
         """As pytest's, for a path that is known to be absolute."""
         return self.session._node_location_to_relpath(self.path), *self.reportinfo()[1:]
+
+    def iter_parents(self) -> Iterator[Node]:
+        """pytest walks up a dozen times for each test."""
+        return iter((self, *self.parent.lineage))
 
     def setup(self) -> None:
         for name in self.fixturenames:

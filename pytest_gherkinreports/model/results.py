@@ -197,7 +197,7 @@ class Test(Data):
 
     @property
     def red(self) -> bool:
-        return self.verdict in ("failed", "interrupted")
+        return self.attempts[-1].outcome in ("failed", "error", "interrupted")
 
     @property
     def failure_class(self) -> str | None:

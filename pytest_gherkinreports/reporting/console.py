@@ -150,7 +150,6 @@ def _remarks(run: Run, remarks: list[Remark]) -> Iterator[str]:
         )
     for each in run.unknown_parameter_types:
         yield f'unknown parameter type {{{each.name}}} in "{each.expression}": see parameter_type()'
-    has_undefined = any(step.status == "undefined" for step in _gherkin_steps(run))
     yield from (each.text for each in remarks)
-    if has_undefined and not run.definitions:
+    if not run.definitions and any(step.status == "undefined" for step in _gherkin_steps(run)):
         yield "no step is defined; if these feature files are not for pytest, set gherkin_collect = never"
