@@ -64,7 +64,7 @@ PIECES = sorted(
 
 FAILURE_PIECES = [
     *("assert ", "token", "name", " == ", "=", ".", "'Tr0ub4dor'", "12345678", "\n  - "),
-    *("a1b2", "c3d4e5f6g7h8i9j0", "...", "Skipping 9 identical", "\\x61"),
+    *("a1b2", "c3d4e5f6g7h8i9j0", "...", "Skipping 9 identical", "YTFiMmMzZDRl", "NWY2ZzdoOGk5ajA=", "\\x61"),
 ]
 
 

@@ -4,6 +4,7 @@ import base64
 import html
 import json
 import pprint
+import re
 import urllib.parse
 from collections import UserString, deque
 
@@ -188,6 +189,25 @@ def test_a_value_within_base64(masker, encode, user, rest):
     encoded = encode(f"{user}{secret}{rest}".encode()).decode()
     before, after = masker.text(encoded).split("***")
     assert len(encoded) - len(before + after) >= len(secret) * 4 // 3 - 1
+
+
+@pytest.mark.parametrize("secret", ['Zr8&w"q4/Kp!2x', "Grüße-aus-Köln-1"])
+@pytest.mark.parametrize("written", [str, json.dumps])
+@pytest.mark.parametrize("shown", [bytes.decode, repr], ids=["printed", "repr"])
+@pytest.mark.parametrize("lead", range(42, 58, 5))
+def test_a_value_within_wrapped_base64(masker, secret, written, shown, lead):
+    data = f"{'x' * lead}{written(mask(secret))}{'y' * 60}".encode()
+    text = shown(base64.encodebytes(data))
+    before, after = masker.text(text).split("***")
+    assert len(text) - len(before + after) >= len(secret) * 4 // 3
+    assert len(before) > 50 < len(after)
+
+
+def test_parts_of_a_value_in_base64_in_a_failure(masker):
+    secret = mask("Jd83kQz0Pw71mNc5Vb29Xs64")
+    whole, nearly = (base64.b64encode(each.encode()).decode() for each in (secret, f"{secret[:-3]}abc"))
+    error = Error("AssertionError", f"assert '{whole[:12]}...{whole[-13:]}' == '{nearly}'")
+    assert re.fullmatch(r"assert '\*{3}\.{3}\w?\*{3}' == '\*{3}YWJj'", masker.record(error).message)
 
 
 def test_a_very_short_value_is_masked_as_a_whole_word(masker):

@@ -71,6 +71,10 @@ class Secrets:
                 for needles in searched:
                     for start, end in needles.find(layer, in_failure=in_failure):
                         yield origin(start), origin(end)
+        if self._known:
+            layer, origin = self._layers(text)[-1]
+            for start, end in self._known.find_encoded(layer, in_failure=in_failure):
+                yield origin(start), origin(end)
 
 
 def escape_surrogates(text: str, style: Style, name: str) -> list[Edit]:

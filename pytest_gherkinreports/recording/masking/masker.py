@@ -123,7 +123,6 @@ class Masker:
 
     def _learn(self, value: str) -> None:
         self._known.add(value)
-        self._known.add_encoded(value)
         # How it stands in the name of the test that pytest-bdd makes of a scenario's title.
         if is_random(in_a_name := re.sub(r"\W", "", value.replace(" ", "_")).lower()):
             self._known.add(in_a_name)

@@ -6,9 +6,9 @@ The time depends on the length of the text, and not on the number of secrets.
 from __future__ import annotations
 
 import re
-from base64 import b64encode
 from collections.abc import Iterator
 
+from .encoded import within_base64
 from .escapes import layers
 from .reading import NEXT_LINE
 from .values import ORIGIN, Span
@@ -23,7 +23,6 @@ _CUT = r"\[… [^\]\n]{1,80} …\]\s?"
 _GAP = rf"""\n{_CUT}| {_CUT}|{_CUT}|\.\.\.+|…|'{NEXT_LINE}b?['"]|"{NEXT_LINE}b?['"]"""
 _CUT_DIFF = r"Skipping \d+ identical|is contained here:"
 GAP_SIGNS = ("...", "…", "'\n", '"\n', " identical", "is contained here:")
-_URL_SAFE = bytes.maketrans(b"+/", b"-_")
 _DIFF_LINE = r"\n *[-+]? "
 
 
@@ -84,21 +83,7 @@ class Needles:
                 self._unindexed += [needle] * (length >= _SHORTEST)
             self._values.add(value)
 
-    def add_encoded(self, value: str) -> None:
-        """Its forms in base64, wherever it begins in what was encoded. They are found only whole."""
-        data = value.encode(errors="replace")
-        if len(data) >= _PIECE:
-            for skipped in range(3):
-                # The characters at each end also hold bits of the neighbours.
-                form = b64encode(bytes(skipped) + data)[
-                    (skipped * 4 + 2) // 3 : (skipped + len(data)) * 4 // 3
-                ]
-                for alphabet in (form, form.translate(_URL_SAFE)):
-                    self._long.add(alphabet.decode())
-
     def find(self, text: str, *, in_failure: bool) -> Iterator[Span]:
-        if not self:
-            return
         yield from self._whole(text)
         if any(map(text.__contains__, GAP_SIGNS)):
             self._index_pieces()
@@ -106,6 +91,15 @@ class Needles:
         if in_failure:
             self._index_pieces()
             yield from self._stretches(text, _LONG_PIECE)
+
+    def find_encoded(self, text: str, *, in_failure: bool) -> Iterator[Span]:
+        """Decoding makes noise of ordinary text, in which a short value could stand by chance."""
+        return within_base64(text, self._pieces_in if in_failure else self._long.find)
+
+    def _pieces_in(self, text: str) -> Iterator[Span]:
+        yield from self._long.find(text)
+        self._index_pieces()
+        yield from self._stretches(text, _PIECE)
 
     def _whole(self, text: str) -> Iterator[Span]:
         yield from self._long.find(text)
@@ -168,9 +162,10 @@ class Needles:
 
 def _spellings(value: str) -> set[str]:
     """Text is searched with its escapes off, which also takes off what only looks like one in the value."""
+    as_bytes = value.encode(errors="surrogatepass").decode("latin-1")  # as it comes out of base64
     if value.isalnum():
-        return {value}
-    forms = {layer for layer, _ in layers(value) if layer.strip()}
+        return {value, as_bytes}
+    forms = {as_bytes, *(layer for layer, _ in layers(value) if layer.strip())}
     # Diffs and indentation tear apart a value of several lines.
     lines = {line.strip() for form in forms for line in form.splitlines()}
     forms |= {value.strip(), *(line for line in lines if len(line) >= _PIECE and line[:5] != "-----")}

@@ -57,7 +57,8 @@ class Screen:
         together = "\0".join(texts)
         if len(together) > _LONG or (not together.isascii() and re.search(LONE_SURROGATE, together)):
             return False
-        if self._known and any(self._known.find(together, in_failure=style == "failure")):
+        searches = (self._known.find, self._known.find_encoded) if self._known else ()
+        if any(any(search(together, in_failure=style == "failure")) for search in searches):
             return False
         if signs := list(filter(folded(together).__contains__, self._signs)):
             secrets = Secrets(self._places, self._known)
