@@ -18,6 +18,8 @@ _BEHAVE_STEP = re.compile(rb"^@(?i:given|when|then|step)\(.*\n(?:async )?def \w+
 _IMPORTS_ANYTHING_FOR_STEPS = re.compile(
     rb"^from .* import .*(?:\*|\b(?:given|when|then|step)\b)", re.MULTILINE
 )
+# Markdown needs no Feature heading.
+_GHERKIN = re.compile(rb"(?im)^(\W*(feature|scenario|language)|#+ *(example|scenario \w+)) *:")
 _NEWS_FOLDERS = ("newsfragments", "news", "changelog", "changelog.d", "changes")
 
 
@@ -67,6 +69,6 @@ def _behave_paths(settings: Path) -> list[Path]:
 
 def is_news_fragment(path: Path) -> bool:
     """towncrier keeps the changelog entry for a new feature in a file such as 123.feature."""
-    if not (re.fullmatch(r"(\d+|\+.*)\.feature", path.name) or path.parent.name in _NEWS_FOLDERS):
+    if not (re.fullmatch(r"(\d+|\+.*)\.feature(\.md)?", path.name) or path.parent.name in _NEWS_FOLDERS):
         return False
-    return not re.search(rb"(?im)^\W*(feature|scenario|language) *:", path.read_bytes())
+    return not _GHERKIN.search(path.read_bytes())

@@ -18,6 +18,9 @@ from .outside import is_left_out, keeps_to_test_paths
 if TYPE_CHECKING:
     from .suite import Suite
 
+# Unlike norecursedirs, it takes a file too, and does not replace pytest's defaults.
+_IGNORE = "put --ignore=PATH in addopts"
+
 
 class Ledger:
     def __init__(self, suite: Suite, config: pytest.Config) -> None:
@@ -61,18 +64,18 @@ class Ledger:
     def _of_file(self, path: Path, is_asked_for: bool) -> Iterator[PassedOver]:
         try:
             source = self._suite.library.parse(path)
-        except (FeatureFileError, OSError):
-            # A module that binds it knows its encoding, or tells its error.
-            if not self._suite.project.titles(path):
-                reason = (
-                    self._suite.other_tools.reason(path) or "that no module binds, and that does not parse"
-                )
-                yield PassedOver("file", relative(path, self._config.rootpath), reason)
+        except FeatureFileError as error:
+            yield from self._unreadable(path, error.problems[0].line, error.problems[0].message)
             return
-        if path.suffix == ".md" and not source.scenarios:  # In Markdown, whatever is not Gherkin is prose.
-            yield PassedOver(
-                "file", source.feature.uri, "in Markdown without a scenario under English keywords"
-            )
+        except OSError as error:
+            yield from self._unreadable(path, None, error.strerror or "")
+            return
+        if not source.scenarios:
+            for problem in source.lookalikes[:1]:
+                yield from self._unreadable(path, problem.line, problem.message)
+            if path.suffix == ".md":  # In Markdown, whatever is not Gherkin is prose.
+                reason = f"in Markdown without a scenario under English keywords; add one, or {_IGNORE}"
+                yield PassedOver("file", source.feature.uri, self._of_other_tool(path) or reason)
         collected = self.collected.get(source.real_path, set())
         left = [each for each in source.scenarios if each.line not in collected]
         if not left:
@@ -85,6 +88,25 @@ class Ledger:
             if reason := self._reason(source, scenario.line, modules.get(scenario.line, []), is_asked_for):
                 line = scenario.line
                 yield PassedOver("scenario", scenario.uri, reason, line, scenario.title, tuple(tags[line]))
+
+    def _unreadable(self, path: Path, line: int | None, message: str) -> Iterator[PassedOver]:
+        if self._suite.project.titles(path):
+            return  # A module that binds it knows its encoding, or tells its error.
+        uri = relative(path, self._config.rootpath)
+        if reason := self._of_other_tool(path):
+            yield PassedOver("file", uri, reason)
+            return
+        reason = "that cannot be read as Gherkin; mend the file"
+        if self._is_outside(path):
+            reason = f"outside testpaths {reason} and add its folder to testpaths"
+        yield PassedOver("file", uri, f"{reason}, or {_IGNORE}", line, message)
+
+    def _of_other_tool(self, path: Path) -> str:
+        reason = self._suite.other_tools.reason(path)
+        return reason and f"{reason}; to end this notice, {_IGNORE}"
+
+    def _is_outside(self, path: Path) -> bool:
+        return path in self._outside or not self._suite.project.paths.in_test_paths(path)
 
     def _reason(self, source: ParsedFeature, line: int, modules: list[Path], is_asked_for: bool) -> str:
         """Empty where it was the user's selection that left the scenario out."""
@@ -99,15 +121,15 @@ class Ledger:
         if was_bound:
             picks_tests = only_failed or any("::" in each for each in config.args)
             return "" if picks_tests else "bound to a function that pytest does not collect"
-        if reason := self._suite.other_tools.reason(source.path):
+        if reason := self._of_other_tool(source.path):
             return reason
         if self._suite.options.collect == "never":
             return "left unbound, with gherkin_collect = never"
         project, path = self._suite.project, source.path
-        is_outside = path in self._outside or not project.paths.in_test_paths(path)
+        is_outside = self._is_outside(path)
         would_run = self._suite.options.collect == "always" or not (self.modules or project.binds(path))
         if is_outside and would_run:
-            return "outside testpaths; add their folder to it, or to norecursedirs if they are not to run"
+            return f"outside testpaths; add their folder to it, or {_IGNORE}"
         unread = [each for each in project.unreadable(path) if each not in self.modules]
         doubt = f" (unless {relative(unread[0], root)} binds them)" if unread else ""
         where = ", once testpaths holds their folder" if is_outside else ""

@@ -174,9 +174,10 @@ def test_files_that_are_no_gherkin_and_the_choice_never(project):
     project.write("news/12.feature", "Added a cart.")
     project.write("drafts/b.feature", "Feature: B\n  Scenario: S\n    Given ok\n  nonsense")
     project.feature(FAILING, "drafts/c.feature")
-    assert passed_over(project, "-o", "gherkin_collect=never") == {
-        "drafts/b.feature": "that no module binds, and that does not parse",
-        "Red": "left unbound, with gherkin_collect = never",
+    project.run("--gherkin-json=r.json", "-o", "gherkin_collect=never")
+    assert {each["path"]: each["reason"].partition(";")[0] for each in listed(project)} == {
+        "drafts/b.feature": "that cannot be read as Gherkin",
+        "drafts/c.feature": "left unbound, with gherkin_collect = never",
         "news/12.feature": "in towncrier's changelog",
     }
 
@@ -225,6 +226,33 @@ def test_what_the_user_leaves_outside_the_test_paths_is_not_listed(beside, args)
     assert passed_over(beside, *args) == {}
     beside.feature(FEATURE.replace("One", "In").replace("Two", "In"), "tests/b.feature")
     assert "One" not in passed_over(beside, *args)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason", "place"),
+    [
+        ("docs/a.feature", "Some prose.", "outside testpaths that cannot be read as Gherkin", ":1: *prose*"),
+        ("spec/a.feature", FEATURE + "  nonsense", "outside testpaths that cannot be read", ":6: *nonsense*"),
+        ("spec/a.feature", FAILING.replace("Sc", "S"), "outside testpaths that cannot be", ":2: *Senario*"),
+        ("a.feature", FAILING, "outside testpaths", ":2: Red"),
+        ("docs/a.feature.md", "Some prose.", "in Markdown without a scenario", ""),
+        ("docs/1.feature.md", "# Cart\n## Example: Red\n* Given boom", "outside testpaths", ":2: Red"),
+        ("changelog.d/12.feature", "Added a cart.", "in towncrier's changelog", ""),
+        ("changelog.d/13.feature.md", "Added a cart.", "in towncrier's changelog", ""),
+        ("unreleased/13.feature.md", "Added a cart.", "in towncrier's changelog", ""),
+    ],
+)
+def test_a_notice_says_what_the_file_is_and_how_to_end_it(project, name, text, reason, place):
+    project.ini(testpaths="tests")
+    project.write("tests/test_a.py", "def test_a(): pass")
+    if "towncrier" in reason:
+        project.feature(FEATURE, "tests/b.feature")
+    project.write(name, text)
+    project.run("-v").stdout.fnmatch_lines(
+        [f"passed over: 1 * {reason}*; *--ignore=PATH*addopts*", f"  {name}{place}"]
+    )
+    project.ini(testpaths="tests", addopts=f"--ignore={name}")
+    project.run().stdout.no_fnmatch_line("passed over*")
 
 
 def test_other_tools_outside_the_test_paths_leave_a_plain_suite_alone(beside):
