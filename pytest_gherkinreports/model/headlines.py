@@ -94,9 +94,15 @@ def _first_difference(error: Error) -> str:
     if not (error.diff and error.diff.changes):
         return ""
     first, *others = error.diff.changes
-    found = "is missing" if first.actual is None else f"is {first.actual}"
-    wanted = "not expected" if first.expected is None else f"expected {first.expected}"
-    return f"{first.path} {found}, {wanted}" + (f" (+{len(others)} more)" if others else "")
+    if first.expected is None:
+        text = f"{first.path} should be absent, but is {first.actual}"
+    else:
+        found = "missing" if first.actual is None else first.actual
+        text = f"{first.path} is {found}, expected {first.expected}"
+    if not others:
+        return text
+    is_cut = others[-1].path.startswith(f"[{GAP}")
+    return f"{text} (first of {'many' if is_cut else len(others) + 1} differences)"
 
 
 def _short_type(error: Error) -> str:

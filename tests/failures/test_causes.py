@@ -1,5 +1,6 @@
 """Failed tests are grouped by cause, and a group's title is true of each."""
 
+import json
 import socket
 
 import pytest
@@ -56,6 +57,22 @@ def test_one_check_is_one_family_with_its_distinct_failures_counted(project, bou
         ("assert 404 == 200", 1),
         ("assert 200 == 403", 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("actual", "words"),
+    [
+        ("{'n': 3, 'price': 5}", "n should be absent, but is 3 (first of 2 differences)"),
+        ("{}", "price is missing, expected 4"),
+        ("dict.fromkeys(range(500), 1)", "[0] should be absent, but is 1 (first of many differences)"),
+    ],
+)
+def test_a_headline_words_the_first_difference(project, actual, words):
+    project.steps(f"@step('it is checked')\ndef checked(): assert {actual} == {{'price': 4}}")
+    project.feature("Feature: F\n  Scenario: S\n    Then it is checked")
+    project.run("--gherkin-json=r.json")
+
+    assert json.loads(project.read("r.json"))["causes"][0]["headline"] == f"AssertionError: {words}"
 
 
 def test_errors_that_only_read_alike_stay_apart(project):
