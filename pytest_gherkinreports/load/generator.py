@@ -25,12 +25,13 @@ from ..recording.transport import Outlet, Remark
 from ..steps.plan import Plan, kinds_of
 from ..steps.scopes import guarded
 from .assertions import Explainer
+from .dry_run import dry_run_remarks
 from .endpoints import time_requests
 from .first_runs import FirstRun, FirstRuns
 from .iteration import Abandoned
 from .loop import SharedLoop, is_async
 from .meter import Meter
-from .mix import Member, check_weights, in_turn, members_of, weights_of
+from .mix import Member, in_turn, members_of, weights_of
 from .schedule import Share
 from .settings import LoadSettings
 from .sharing import adapted
@@ -42,7 +43,6 @@ from .workers import company_of
 _GRACE = 10 * SECOND  # and twice the slowest first run
 # Before the first start is due: time to set out, and to start each user of a closed loop.
 _LEAD, _LEAD_PER_USER = SECOND // 10, SECOND // 4000
-_DRY_RUN = "no load was started, since this is a dry run: its options are valid, and no threshold was judged"
 
 
 class PluginParts(Protocol):
@@ -95,8 +95,9 @@ class LoadGenerator:
             if not session.items or only_lists(option):
                 return (yield)
             if option.gherkin_dry_run:
-                check_weights(session.items)
-                self._parts.recorder.send(Remark(_DRY_RUN))
+                patterns = self._patterns(session).values()
+                for remark in dry_run_remarks(session.items, patterns, self._settings.thresholds):
+                    self._parts.recorder.send(Remark(remark))
                 return (yield)
             try:
                 result = yield from self._first_runs_and_load(session, stack)
@@ -200,7 +201,7 @@ class LoadGenerator:
             self._send(Measured(faults=tuple(faults)))
         if not may_begin or share.place >= share.generators:
             return
-        patterns = {each.id: each.pattern for each in self._parts.suite.glue(session).catalogue().definitions}
+        patterns = self._patterns(session)
         meter = Meter(
             masker, recorder.worker, patterns, {each.name for each in settings.thresholds}, setup.start
         )
@@ -228,6 +229,9 @@ class LoadGenerator:
                 supervisor.join(0.2)  # On Windows, a wait without end would not hear Ctrl-C.
         if supervisor.error:
             raise supervisor.error
+
+    def _patterns(self, session: pytest.Session) -> dict[str, str]:
+        return {each.id: each.pattern for each in self._parts.suite.glue(session).catalogue().definitions}
 
     def _send(self, measured: Measured) -> None:
         self._parts.outlet.send(measured)

@@ -30,21 +30,21 @@ class Member(NamedTuple):
 
 
 def members_of(tests: Sequence[Repeatable]) -> list[Member]:
-    plans = [test.item.stash[PLANNED] for test in tests]
+    items = [test.item for test in tests]
+    return [Member(test, *part) for test, part in zip(tests, names_and_weights(items), strict=True)]
+
+
+def names_and_weights(items: Sequence[pytest.Item]) -> list[tuple[str, float, int]]:
+    plans = [item.stash[PLANNED] for item in items]
     scenarios = [plan.pickle.scenario for plan in plans]
     titles = Counter(title for title, *_ in {(each.title, each.uri, each.line) for each in scenarios})
-    members = []
-    for test, plan, scenario in zip(tests, plans, scenarios, strict=True):
+    found = []
+    for plan, scenario in zip(plans, scenarios, strict=True):
         is_ambiguous = titles[scenario.title] > 1 or not scenario.title
         details = (f"{scenario.uri}:{scenario.line}" if is_ambiguous else "", plan.variant)
         name = (scenario.title or scenario.keyword) + "".join(f" [{each}]" for each in details if each)
-        members.append(Member(test, name, *_weight(scenario)))
-    return members
-
-
-def check_weights(items: Sequence[pytest.Item]) -> None:
-    for item in items:
-        _weight(item.stash[PLANNED].pickle.scenario)
+        found.append((name, *_weight(scenario)))
+    return found
 
 
 def _weight(scenario: Scenario) -> tuple[float, int]:

@@ -24,10 +24,10 @@ class Judgement(Data):
 
 def judge(load: Load) -> list[Judgement]:
     rows, written = load.rows, load.setup.thresholds
-    judgements = [_judge(each, [row for row in rows if _covers(each, row)]) for each in written]
+    judgements = [_judge(each, [row for row in rows if covers(each, row)]) for each in written]
     for rule in _IMPLIED:
         allowing = [each for each in written if each.metric == rule.metric]
-        others = [row for row in rows if _covers(rule, row) and not any(_covers(t, row) for t in allowing)]
+        others = [row for row in rows if covers(rule, row) and not any(covers(t, row) for t in allowing)]
         if broken := [row for row in others if _value(rule, row)]:
             total = sum(_value(rule, row) or 0 for row in broken)
             name = broken[0].name if len(broken) == 1 else ""
@@ -35,7 +35,7 @@ def judge(load: Load) -> list[Judgement]:
     return judgements
 
 
-def _covers(threshold: Threshold, row: Row) -> bool:
+def covers(threshold: Threshold, row: Row) -> bool:
     if row.kind != "scenario":
         return row.name == threshold.name
     # A scenario's row may add its fixture parameters, or its place, in square brackets.

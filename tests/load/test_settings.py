@@ -64,6 +64,15 @@ def test_a_dry_run_says_that_it_started_no_load(project, workers):
     assert result.stdout.str().count("no load was started, since this is a dry run") == 1
 
 
+def test_a_dry_run_names_the_thresholds_that_fit_nothing_it_knows(project):
+    names = ("Bok: ", "S: ", "a mark: ", "GET /books: ", "")
+    result = project.run(*LOAD, "--gherkin-dry-run", *(f"--gherkin-threshold={each}p95<1s" for each in names))
+
+    (doubt,) = (line for line in result.outlines if "names no" in line)
+    assert "'Bok: p95<1s' names no selected scenario and no step definition" in doubt
+    result.stdout.fnmatch_lines(["*only a real run * fixtures*"])
+
+
 def test_thresholds_in_the_ini_file_leave_an_ordinary_run_alone(project):
     project.ini(gherkin_threshold="p95<1ms")
     project.run().assert_outcomes(passed=1)
