@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,9 +10,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from ..model.causes import fingerprint, first_failure
+from ..model.causes import exact_wording, fingerprint, first_failure
 from ..model.histogram import Histogram
 from ..model.load import (
+    FAILURES_PER_CAUSE,
     OTHER_ENDPOINTS,
     SAMPLES_PER_CAUSE,
     SECOND,
@@ -29,8 +31,12 @@ from ..recording.salvage import masked, masked_text, without_evidence
 from .iteration import Iteration
 
 MAX_ENDPOINTS = 100  # in one process
-# Past this many wordings, failures are told apart only by their class and step.
-_MOST_WORDINGS = 50
+# Past this many fingerprints, failures are told apart only by their class and step.
+_MOST_FINGERPRINTS = 50
+# Past this many groups, those of one fingerprint are no longer told apart by their exact wording.
+_MOST_GROUPS = 100
+
+_Group = tuple[str, str]  # a fingerprint or a step, and the wording if its failures share one
 
 
 @dataclass(slots=True)
@@ -56,9 +62,10 @@ class Meter:
         self._endpoints: set[str] = set()
         self._times: deque[tuple[Kind, str, int, int, int | None, bool]] = deque()
         self._starts: deque[tuple[str, int, str]] = deque()
-        self._failed: deque[tuple[str, Test | None]] = deque()
-        self._seen: Counter[str] = Counter()
-        self._causes: dict[str, Failures] = {}  # without counts or samples
+        self._failed: deque[tuple[_Group, Test | None]] = deque()
+        self._seen: Counter[_Group] = Counter()
+        self._wordings: Counter[str] = Counter()  # how many each fingerprint has
+        self._causes: dict[_Group, Failures] = {}  # without counts or samples
         self._tallies: defaultdict[tuple[int, Kind, str], _Tally] = defaultdict(_Tally)
 
     def note(self, kind: Kind, name: str, end: int, latency: int, due: int | None, failed: bool) -> None:
@@ -86,11 +93,18 @@ class Meter:
             self._note_failure(test)
 
     def _note_failure(self, test: Test) -> None:
-        key = fingerprint(test)
-        if key not in self._seen and len(self._seen) >= _MOST_WORDINGS and (failure := first_failure(test)):
-            key = f"{test.failure_class} {step_location(test, failure.path[-1])}"
+        key = self._group_of(test)
         self._seen[key] += 1
         self._failed.append((key, test if self._seen[key] <= SAMPLES_PER_CAUSE else None))
+
+    def _group_of(self, test: Test) -> _Group:
+        way, wordings = fingerprint(test), self._wordings
+        if way not in wordings and len(wordings) >= _MOST_FINGERPRINTS and (failure := first_failure(test)):
+            return f"{test.failure_class} {step_location(test, failure.path[-1])}", ""
+        if (exact := (way, exact_wording(test))) in self._seen:
+            return exact
+        wordings[way] += 1
+        return exact if wordings[way] <= FAILURES_PER_CAUSE and len(self._seen) < _MOST_GROUPS else (way, "")
 
     def sort(self) -> None:
         """Does a little of take()'s work, so that no user is held up for long."""
@@ -139,15 +153,22 @@ class Meter:
 
     def _take_failures(self, knows_secrets: bool) -> tuple[Failures, ...]:
         failed = [self._failed.popleft() for _ in range(len(self._failed))]
-        samples: defaultdict[str, list[Test]] = defaultdict(list)
+        samples: defaultdict[_Group, list[Test]] = defaultdict(list)
         for key, test in failed:
             if test:
                 safe = masked(self._masker, test if knows_secrets else without_evidence(test))
                 samples[key].append(safe)
-                # The id comes from masked text, so that it gives no secret away.
-                self._causes.setdefault(key, Failures(fingerprint(safe), safe.failure_class or "", 0))
+                self._causes.setdefault(key, _empty_group(safe, exact=bool(key[1])))
         counts = Counter(key for key, _ in failed)
         return tuple(
             replace(self._causes[key], count=count, samples=tuple(samples[key]))
             for key, count in counts.items()
         )
+
+
+def _empty_group(safe: Test, exact: bool) -> Failures:
+    """Its id comes from masked text, so that it gives no secret away."""
+    cause = fingerprint(safe)
+    if exact:
+        cause += hashlib.sha256(exact_wording(safe).encode(errors="replace")).hexdigest()[:16]
+    return Failures(cause, safe.failure_class or "", 0, exact=exact)

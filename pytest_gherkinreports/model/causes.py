@@ -99,6 +99,11 @@ def fingerprint(test: Test) -> str:
     return hashlib.sha256(stable.encode(errors="replace")).hexdigest()[:16]
 
 
+def exact_wording(test: Test) -> str:
+    """What tells a red test's failure from the others of its cause."""
+    return _symptom(test).text
+
+
 def _cause(symptoms: dict[int, _Symptom]) -> Cause:
     by_text: dict[str, list[int]] = defaultdict(list)
     for number, symptom in symptoms.items():

@@ -15,6 +15,7 @@ from .results import Test
 SECOND = 1_000_000_000
 MAX_INTERVALS = 1800  # A longer run is kept in intervals of 2, 4, 8... seconds.
 SAMPLES_PER_CAUSE = 3
+FAILURES_PER_CAUSE = 10  # the distinct ones that are listed
 OTHER_ENDPOINTS = "(other endpoints)"  # the row of those past the limit
 
 Kind = Literal["scenario", "step", "endpoint"]
@@ -123,6 +124,7 @@ class Failures(Data):
     failure_class: str
     count: int
     samples: tuple[Test, ...] = ()  # the first few, each with one attempt
+    exact: bool = False  # All of them failed in the very words of the first.
 
 
 class Fault(Data):
@@ -182,7 +184,7 @@ class Load:
                     self._file(each)
             self._file(interval)
         for new in measured.failures:
-            known = self.failures.setdefault(new.cause, Failures(new.cause, new.failure_class, 0))
+            known = self.failures.setdefault(new.cause, replace(new, count=0, samples=()))
             known.count += new.count
             samples = sorted((*known.samples, *new.samples), key=lambda each: each.last.start)
             known.samples = tuple(samples[:SAMPLES_PER_CAUSE])

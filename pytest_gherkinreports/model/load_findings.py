@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from .causes import find_causes
+from collections import Counter
+from collections.abc import Callable
+
+from .causes import Cause, exact_wording, find_causes
 from .gherkin import Data
-from .load import OTHER_ENDPOINTS, SAMPLES_PER_CAUSE, SECOND, Interval, Load
+from .load import FAILURES_PER_CAUSE, OTHER_ENDPOINTS, SAMPLES_PER_CAUSE, SECOND, Failures, Interval, Load
 from .load_wording import latency_text, span_text
+from .problems import count
 from .results import Test
 
 _FULL_CORE = 0.9
@@ -17,26 +21,48 @@ class LoadCause(Data):
     headline: str
     location: str
     count: int
-    samples: list[Test]
+    failures: dict[str, int]  # the most frequent wordings, with their counts
+    samples: list[Test]  # in the order of time
+    example: Test  # of those, for a place that has room for one
 
 
 def load_causes(load: Load) -> list[LoadCause]:
     """The largest first. They are grouped as failed tests are, by the iterations that were kept."""
-    groups = sorted(load.failures.values(), key=lambda each: (-each.count, each.cause))
-    # One of each wording comes before the second of any.
-    kept = [
-        (group, test)
-        for rank in range(SAMPLES_PER_CAUSE)
-        for group in groups
-        for test in group.samples[rank : rank + 1]
-    ]
-    causes = []
-    for cause in find_causes([test for _, test in kept]):
-        found = [kept[number] for number in sorted(cause.tests)]
-        if count := sum(group.count for group, test in found if test is group.samples[0]):
-            samples = sorted((test for _, test in found), key=_lacks_diff)[:SAMPLES_PER_CAUSE]
-            causes.append(LoadCause(cause.failure_class, cause.headline, cause.location, count, samples))
-    return sorted(causes, key=lambda cause: -cause.count)
+    kept = [(group, test) for group in load.failures.values() for test in group.samples]
+    kept.sort(key=lambda each: (each[1].last.start, each[0].cause))
+    causes = find_causes([test for _, test in kept])
+    counted = (_counted(cause, [kept[number] for number in cause.tests]) for cause in causes)
+    return sorted((cause for cause in counted if cause.count), key=lambda cause: -cause.count)
+
+
+def _counted(cause: Cause, kept: list[tuple[Failures, Test]]) -> LoadCause:
+    groups = [group for group, test in kept if test is group.samples[0]]
+    counts: Counter[str] = Counter()
+    firsts: dict[str, Test] = {}
+    for group in groups:
+        if group.exact:
+            wording = exact_wording(group.samples[0])
+            counts[wording] += group.count
+            firsts.setdefault(wording, group.samples[0])
+    failures = dict(counts.most_common(FAILURES_PER_CAUSE))
+    tests, listed = [test for _, test in kept], [firsts[each] for each in failures]
+    example = min((*listed, *tests), key=_lacks_diff)
+    chosen = {id(test) for test in (example, *listed)}
+    spare = [id(test) for test in tests if id(test) not in chosen]
+    chosen.update(spare[: max(0, SAMPLES_PER_CAUSE - len(chosen))])
+    samples = [test for test in tests if id(test) in chosen]
+    total = sum(group.count for group in groups)
+    return LoadCause(cause.failure_class, cause.headline, cause.location, total, failures, samples, example)
+
+
+def failure_lines(cause: LoadCause, quote: Callable[[str], str] = str) -> list[str]:
+    """A list of its distinct failures, unless its headline says it all."""
+    if len(cause.failures) < 2:
+        return []
+    lines = [f"- {count(number, 'iteration')}: {quote(text)}" for text, number in cause.failures.items()]
+    if rest := cause.count - sum(cause.failures.values()):
+        lines.append(f"- {count(rest, 'iteration')} with other failures")
+    return lines
 
 
 def _lacks_diff(test: Test) -> bool:

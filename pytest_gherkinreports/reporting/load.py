@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from ..model.load import SECOND, Load, iterations_of
-from ..model.load_findings import load_causes, notes_on
+from ..model.load_findings import failure_lines, load_causes, notes_on
 from ..model.load_wording import (
     aligned,
     finding_text,
@@ -95,9 +95,9 @@ def _failures(load: Load, traceback_style: str) -> Iterator[Line]:
     causes = load_causes(load)
     for cause in causes[:_CAUSES_SHOWN]:
         yield f"{count(cause.count, 'iteration')} ({cause.failure_class}): {cause.headline}", {"red": True}
+        yield from _indented("\n".join(failure_lines(cause)))
         if traceback_style not in ("no", "line"):
-            sample = cause.samples[0]
-            yield from _indented(failure_text(sample, sample.last.failures()[0]))
+            yield from _indented(failure_text(cause.example, cause.example.last.failures()[0]))
     if rest := causes[_CAUSES_SHOWN:]:
         failed = sum(cause.count for cause in rest)
         yield f"{count(failed, 'iteration')} failed of {count(len(rest), 'further cause')}", {"red": True}

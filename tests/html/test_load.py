@@ -13,10 +13,12 @@ STEPS = """
 import itertools
 from pytest_gherkinreports import when
 numbers = itertools.count()
+shops = itertools.cycle("aaba")
 
 @when("I look")
 def look():
-    assert next(numbers) % 10 != 5, "<i>sold out"
+    shelf = next(numbers) % 10
+    assert shelf != 5, f"<i>sold out: {next(shops)}"
 """
 
 
@@ -60,6 +62,8 @@ def test_a_failed_iteration_opens_to_its_error(load_page, visit, expect):
 
     expect(page.locator(".cause header")).to_contain_text("4 iterations")
     expect(page.locator(".cause .steps")).to_contain_text("<i>sold out")
+    expect(page.locator(".cause .way b")).to_have_text(["3 ×", "1 ×"])
+    expect(page.locator(".cause .way code")).to_contain_text(["<i>sold out: a", "<i>sold out: b"])
 
 
 def test_a_row_can_be_chosen_for_the_charts(load_page, visit, expect):
@@ -76,4 +80,4 @@ def test_it_reads_without_scripts(load_page, visit, expect):
     page = visit(load_page, java_script_enabled=False)
 
     expect(page.locator("#unscripted")).to_contain_text("no data for GET /none")
-    expect(page.locator("#unscripted pre")).to_contain_text("Scheduled latency")
+    expect(page.locator("#unscripted pre")).to_contain_text(["Scheduled latency", "- 3 iterations: "])

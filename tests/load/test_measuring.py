@@ -131,6 +131,48 @@ def test_failures_are_counted_by_cause_with_a_few_kept_and_masked(loaded, servic
     assert "\nnoise" not in loaded.output
 
 
+def checking(loaded, value, check):
+    loaded.steps(f"""
+        import itertools
+        numbers = itertools.count()
+
+        @step("it is checked")
+        def checked():
+            number = next(numbers)
+            value = {value}
+            assert {check}
+    """)
+    loaded.scenario("Then it is checked")
+
+
+@pytest.mark.parametrize(("base", "workers"), [(0, "-n0"), (1000, "-n0"), (0, "-n2")])
+def test_the_distinct_failures_of_a_check_are_counted(loaded, base, workers):
+    statuses = "[200, 503, 503, 503, 503, 404, 503, 500, 503, 401]"
+    checking(loaded, f"{base} + {statuses}[number % 10]", f"value == {base + 200}")
+    (cause,) = loaded.run("+load=1s +rate=60/s +markdown=r.md", workers, status=1)["failures"]
+
+    counts = {503: 36, 404: 6, 500: 6, 401: 6}
+    expected = {f"AssertionError: assert {base + key} == {base + 200}": n for key, n in counts.items()}
+    assert {each["headline"]: each["count"] for each in cause["failures"]} == expected
+    assert {each["headline"] for each in cause["samples"]} == set(expected)
+    starts = [each["attempt"]["startMs"] for each in cause["samples"]]
+    assert starts == sorted(starts)
+    for headline, number in expected.items():
+        assert f"  - {number} iterations: {headline}\n" in loaded.output
+        assert f"- {number} iterations: `{headline}`\n" in loaded.project.read("r.md")
+
+
+@pytest.mark.parametrize("base", [0, 1000])
+def test_of_endless_values_the_first_are_listed_and_the_rest_counted(loaded, base):
+    checking(loaded, f"{base} + number", f"value == {base}")
+    (cause,) = loaded.run("+load=1s +rate=80/s +users=1", status=1)["failures"]
+
+    first = [f"AssertionError: assert {base + number} == {base}" for number in range(1, 11)]
+    assert cause["failures"] == [{"headline": each, "count": 1} for each in first]
+    assert [each["headline"] for each in cause["samples"]] == first
+    assert "  - 70 iterations with other failures\n" in loaded.output
+
+
 @pytest.mark.parametrize("kind", ["def", "async def"])
 def test_a_kept_failure_has_its_own_diff(loaded, kind):
     loaded.steps(f"""

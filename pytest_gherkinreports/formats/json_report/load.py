@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...model.causes import exact_wording
 from ...model.histogram import Histogram
 from ...model.load import SECOND, Interval, Load, Row, Starts, iterations_of
 from ...model.load_findings import LoadCause, generator_limit, load_causes, notes_on
@@ -12,6 +13,7 @@ from ...model.thresholds import Judgement, judge
 from ...model.wording import full_name
 from .details import Details
 from .load_shapes import (
+    LoadFailureData,
     LoadRowData,
     LoadShapeData,
     SeriesData,
@@ -111,7 +113,10 @@ def _spread_series(histograms: Sequence[Histogram]) -> SpreadSeriesData:
 
 def _cause(cause: LoadCause, details: Details) -> LoadCauseData:
     samples = [
-        LoadSampleData(full_name(test), test.path, test.line, details.of(test)["attempts"][0])
+        LoadSampleData(
+            full_name(test), test.path, test.line, details.of(test)["attempts"][0], exact_wording(test)
+        )
         for test in cause.samples
     ]
-    return LoadCauseData(cause.failure_class, cause.headline, cause.location, cause.count, samples)
+    failures = [LoadFailureData(*each) for each in cause.failures.items()]
+    return LoadCauseData(cause.failure_class, cause.headline, cause.location, cause.count, failures, samples)

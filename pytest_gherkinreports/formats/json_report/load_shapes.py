@@ -91,6 +91,13 @@ class ThresholdData(Shape):
     implied: bool = False
 
 
+class LoadFailureData(Shape):
+    """How many iterations of a cause failed with the very same words."""
+
+    headline: str
+    count: int
+
+
 class LoadFiguresData(Shape):
     shape: LoadShapeData
     start_ms: float

@@ -8,7 +8,7 @@ from msgspec import field
 
 from ...model.results import Outcome, Status, StepKind, Verdict
 from .history_shapes import HistoryData, TestHistoryData
-from .load_shapes import LoadFiguresData
+from .load_shapes import LoadFailureData, LoadFiguresData
 from .shape import Shape
 
 
@@ -308,15 +308,17 @@ class LoadSampleData(Shape):
     path: str
     line: int | None
     attempt: AttemptData
+    headline: str
 
 
 class LoadCauseData(Shape):
-    """How many iterations failed of one cause, and the first few of them."""
+    """How many iterations failed of one cause, its most frequent failures, and samples by time."""
 
     failure_class: str
     headline: str
     location: str
     count: int
+    failures: list[LoadFailureData]
     samples: list[LoadSampleData]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...model.load import Load
-from ...model.load_findings import load_causes, notes_on
+from ...model.load_findings import failure_lines, load_causes, notes_on
 from ...model.load_wording import Table, finding_text, latency_tables, shape_text, starts_text
 from ...model.problems import count
 from ...model.thresholds import judge
@@ -36,7 +36,9 @@ def load_blocks(load: Load, heading: str) -> Iterator[str]:
     for number, cause in enumerate(load_causes(load)):
         yield f"{count(cause.count, 'iteration')} failed: {code(cause.failure_class)} {code(cause.headline)}"
         if number < _CAUSES_IN_FULL:
-            sample = cause.samples[0]
+            if lines := failure_lines(cause, code):
+                yield "\n".join(lines)
+            sample = cause.example
             yield fenced(cut(failure_text(sample, sample.last.failures()[0]), _TRACE_LIMIT))
 
 

@@ -5,6 +5,7 @@ import { banner, disclosure, h, section, statusIcon } from "./dom.js";
 import { problemsSection } from "./failures.js";
 import { shortList } from "./lists.js";
 import { generatorCharts, keyOf, latency, overTime, rate } from "./load_charts.js";
+import { messageText } from "./prose.js";
 import { hashWith } from "./route.js";
 import { stepList } from "./steps.js";
 import { report } from "./store.js";
@@ -92,9 +93,10 @@ function failuresSection({ failures }) {
 }
 
 function causeCard(cause) {
-  const sample = ({ name, path, attempt }) => {
+  const sample = ({ name, path, attempt, headline }) => {
     const when = `${duration(Math.max(0, attempt.startMs - report.load.startMs))} into the load`;
-    const title = [statusIcon("failed"), h("span.title", name), h("span.remark", when)];
+    const remark = h("span.remark", when, headline !== cause.headline && [": ", messageText(headline)]);
+    const title = [statusIcon("failed"), h("span.title", name), remark];
     return disclosure(".test", title, () => stepList(attempt.steps, { path }));
   };
   const size = [h("b", count(cause.count, "iteration")), cause.location && ` · ${cause.location}`];
@@ -102,9 +104,19 @@ function causeCard(cause) {
     "header",
     h("span.class", cause.failureClass),
     h("h3", cause.headline),
-    h("span.aside", size),
+    h("div.about", h("span", size)),
   );
-  return h("section.card.cause", header, cause.samples.map(sample));
+  return h("section.card.cause", header, cause.failures.length > 1 && waysList(cause), cause.samples.map(sample));
+}
+
+function waysList({ count: total, failures }) {
+  const way = (times, text) => h("div.way", h("b", `${number(times)} ×`), text);
+  const rest = failures.reduce((left, each) => left - each.count, total);
+  return h(
+    "div.ways",
+    failures.map((each) => way(each.count, h("code", messageText(each.headline)))),
+    rest > 0 && way(rest, "other failures"),
+  );
 }
 
 function nameColumn() {
