@@ -13,7 +13,7 @@ from msgspec import json
 
 from ..model.gherkin import Data
 from ..model.identity import Identity, scenario_keys
-from ..model.inventory import Census
+from ..model.inventory import Census, Listing, file_and_function
 from ..model.results import Test
 from ..model.run import Run
 from ..model.wording import full_name, name_suffix
@@ -29,6 +29,11 @@ class Known(Data):
     path: str
     name: str
     deleted: int = 0
+
+    def moved_to(self, path: str) -> Known:
+        """A bound scenario keeps its node id, which names its module."""
+        file, separator, rest = self.node_id.partition("::")
+        return Known(self.kind, (path if file == self.path else file) + separator + rest, path, self.name)
 
 
 class Match(Data):
@@ -61,7 +66,7 @@ class Matcher:
         """Takes the tests of one label. Those that are not known yet are added."""
         places = list(self._places_of(identities))
         steps = dict(zip(places, map(_steps_digest, tests), strict=True))
-        origins = self._origins(steps)
+        origins = self._follow_moves(steps)
         taken: set[int] = set()
         matches: dict[int, Match] = {}
         # Should two places lead to one test, it stays with the file that had it last.
@@ -74,7 +79,10 @@ class Matcher:
                 origin = ""
             taken.add(id_)
             matches[number] = Match(id_, origin)
-            self._save(id_, tests[number], place, steps[place])
+            test = tests[number]
+            name = full_name(test).removesuffix(name_suffix(test))
+            self._save_test(id_, Known(test.kind, test.node_id, test.path, name))
+            self._save_place(place, id_, steps[place])
         return [matches[number] for number in range(len(tests))]
 
     def collected_well(self, tests: Sequence[Test]) -> list[int]:
@@ -88,24 +96,52 @@ class Matcher:
         ]
 
     def gone(self, tests: Sequence[Test], matches: Sequence[Match]) -> list[int]:
-        """The tests that are known to exist no more. A run that only left one out knows nothing."""
+        """The tests that are known to exist no more. A run that only left one out knows nothing.
+
+        One that it left out, and that is now in another of its places, is filed under that.
+        """
         features, present = self._run.features, {match.test for match in matches}
         census = Census(self._run.inventory, (test.node_id for test in tests))
         written = cache(lambda path: scenario_keys(features[path]))
-        gone = set()
-        for (path, key), (id_, _) in self._places.items():
-            known = self._tests[id_]
-            if id_ in present or known.path != path:
-                continue
-            if known.kind == "scenario" and path in features:
+        maybe_moved = cache(self._maybe_moved)
+
+        def is_deleted(known: Known, key: str) -> bool:
+            if known.kind == "scenario" and known.path in features:
                 rule, name, row, *_ = json.decode(key)
-                deleted = (rule, name, tuple(map(tuple, row))) not in written(path)
+                deleted = (rule, name, tuple(map(tuple, row))) not in written(known.path)
             else:
-                deleted = self._sees_checkout and not self._exists(path)
-            if deleted or census.rules_out(known.node_id, known.kind == "scenario"):
-                gone.add(id_)
+                deleted = self._sees_checkout and not (
+                    self._exists(known.path) or known.path in maybe_moved()
+                )
+            return deleted or census.rules_out(known.node_id, known.kind == "scenario")
+
+        left_out = [(*place, id_) for place, (id_, _) in self._places.items() if id_ not in present]
+        gone = {
+            id_
+            for path, key, id_ in left_out
+            if self._is_home((path, key)) and is_deleted(self._tests[id_], key)
+        }
+        for path, key, id_ in left_out:
+            known = self._tests[id_]
+            is_astray = path != known.path and (id_ in gone or self._is_absent(known.path))
+            if is_astray and not self._is_absent(path) and not is_deleted(known.moved_to(path), key):
+                self._save_test(id_, known.moved_to(path))
+                gone.discard(id_)
         self._db.executemany("UPDATE tests SET deleted = 1 WHERE id = ? AND NOT deleted", zip(gone))
         return sorted(gone)
+
+    def _maybe_moved(self) -> set[str]:
+        """The files that, if they are missing, may be among those of which this run ran nothing."""
+        sizes = Counter(each.path for each in self._tests.values() if not each.deleted)
+        if self._run.settings.selected_by in ("node id", "--lf"):
+            return set(sizes)
+        seen = {file_and_function(each.node_id)[0] for each in self._tests.values()}
+        unseen = {
+            (os.path.splitext(file)[1], each.size)
+            for file, each in self._run.inventory.items()
+            if file not in seen
+        }
+        return {path for path, size in sizes.items() if (os.path.splitext(path)[1], size) in unseen}
 
     def _places_of(self, identities: Iterable[Identity]) -> Iterator[Place]:
         """The last item of a key tells apart the tests that have one identity."""
@@ -120,8 +156,11 @@ class Matcher:
     def _is_absent(self, path: str) -> bool:
         return path not in self._paths and not (self._sees_checkout and self._exists(path))
 
-    def _origins(self, steps: dict[Place, int]) -> dict[Place, str]:
-        """For new tests, the file that is gone and held most of the tests of theirs, with the same steps."""
+    def _follow_moves(self, steps: dict[Place, int]) -> dict[Place, str]:
+        """For new tests, the file that is gone and held most of the tests of theirs, with the same steps.
+
+        The tests of that file that did not run get a place in the new one too.
+        """
         new = steps.keys() - self._places.keys()
         if not new:
             return {}
@@ -134,23 +173,42 @@ class Matcher:
             for (path, key), digest in steps.items()
             for former in holders.get((key, digest), ())
         )
-        size, former_size = Counter(path for path, _ in steps), Counter(path for path, _ in self._places)
+        if not shared:
+            return {}
+        size = Counter(path for path, _ in steps)
+        held: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
+        for (path, key), entry in self._places.items():
+            held[path][key] = entry
         has_steps = {path for (path, _), digest in steps.items() if digest}
         moves: dict[str, str] = {}
         for path, former in sorted(shared, key=lambda pair: (-shared[pair], -_likeness(*pair), pair)):
-            # A plain test is known only by its name, so most of the former file must have come along too.
-            whole = size[path] if path in has_steps else max(size[path], former_size[former])
-            if 2 * shared[path, former] > whole:
-                moves.setdefault(path, former)
-        return {(path, key): moves[path] for path, key in new if (moves.get(path), key) in self._places}
+            if path in moves:
+                continue
+            same, whole = shared[path, former], size[path]
+            if path not in has_steps:
+                # A plain test is known only by its name, so most of the former file must have come along too.
+                listing = self._run.inventory.get(path, Listing(0, {}))
+                if listing.size > whole:  # Those that did not run count by their functions.
+                    names = (
+                        file_and_function(self._tests[id_].node_id)[1] for id_, _ in held[former].values()
+                    )
+                    same = max(same, (Counter(names) & Counter(listing.functions)).total())
+                whole = max(whole, listing.size, len(held[former]))
+            if 2 * same > whole:
+                moves[path] = former
+        for path, former in moves.items():
+            for key, entry in held[former].items():
+                if (path, key) not in self._places and (path, key) not in steps:
+                    self._save_place((path, key), *entry)
+        return {(path, key): moves[path] for path, key in new if path in moves and key in held[moves[path]]}
 
-    def _save(self, id_: int, test: Test, place: Place, steps: int) -> None:
-        name = full_name(test).removesuffix(name_suffix(test))
-        known = Known(test.kind, test.node_id, test.path, name)
+    def _save_test(self, id_: int, known: Known) -> None:
         if self._tests.get(id_) != known:
             self._tests[id_] = known
             row = id_, known.kind, known.node_id, known.path, known.name
             self._db.execute("REPLACE INTO tests VALUES (?, ?, ?, ?, ?, 0)", row)
+
+    def _save_place(self, place: Place, id_: int, steps: int) -> None:
         if self._places.get(place) != (id_, steps):
             self._places[place] = id_, steps
             self._db.execute("REPLACE INTO identities VALUES (?, ?, ?, ?)", (*place, id_, steps))

@@ -56,6 +56,7 @@ class Series:
         self._branch = like.run.branch
         self.own = [each for each in alike if each.run.branch == like.run.branch]
         self.base = [each for each in alike if each.run.branch == base != like.run.branch]
+        self._began = (self.own[-1] if self.own else like).moment
         self.runs = {each.id: each for each in (like, *self.own, *self.base)}
         # A run with changes that were not committed tells nothing of its commit.
         self.commits = {
@@ -82,10 +83,13 @@ class Series:
         for stored in sorted(self.runs.values(), key=lambda each: each.moment, reverse=True):
             wanted.update(waiting.get(stored.id, ()))
             if stored.run.branch != self._branch:
-                _extend(db, stored, wanted)
+                # What the base deleted after the branch began is gone here only once a run here says so.
+                _extend(db, stored, wanted, retires=stored.moment < self._began)
 
 
-def _extend(db: sqlite3.Connection, stored: Stored, wanted: dict[int, list[Result]]) -> None:
+def _extend(
+    db: sqlite3.Connection, stored: Stored, wanted: dict[int, list[Result]], *, retires: bool = True
+) -> None:
     """Adds one run's results. A test that has enough is then no longer wanted."""
     if not wanted:
         return
@@ -99,5 +103,5 @@ def _extend(db: sqlite3.Connection, stored: Stored, wanted: dict[int, list[Resul
             past.append(result)
             if len(past) >= RECENT and (result.letter in PASSES or past[0].letter == SKIPPED):
                 del wanted[result.test]
-        elif not past:
+        elif retires and not past:
             del wanted[result.test]

@@ -108,19 +108,106 @@ def test_a_scenario_loses_a_fixture_parameter(project, failing):
     assert failing() == {"A[new]"}
 
 
-def test_each_branch_has_its_own_tests(project, failing):
+def test_each_branch_has_its_own_tests(project, run_on, failing):
+    project.write("test_a.py", MODULE)
+    run_on("main")
+    run_on("main", "-k", "good")
+    drop(project)
+    run_on("topic")
+    assert (failing("--branch=main"), failing("--branch=topic")) == (KEPT | DROPPED, KEPT)
+    project.write("test_a.py", MODULE)
+    run_on("main")
+    assert failing("--branch=topic") == KEPT
+    run_on("topic")
+    assert failing("--branch=topic") == KEPT | DROPPED
+
+
+SCENARIOS = "Feature: F\n" + "".join(
+    f" Scenario: {name}\n  Given {step}\n" for name, step in [("good", "ok"), ("A", "boom"), ("B", "boom")]
+)
+
+
+@pytest.fixture
+def run_on(project):
     def run(branch, *arguments):
         project.run("--gherkin-messages=run.ndjson", *arguments)
         main(["run.ndjson", "--history=h.db", f"--branch={branch}"])
 
+    project.steps()
+    project.write("test_other.py", "def test_other(): pass")
+    return run
+
+
+def move(project, old, new):
+    (project.path / old).rename(project.path / new)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "source", "names"),
+    [("a.feature", "b.feature", SCENARIOS, {"A", "B"}), ("test_a.py", "test_b.py", MODULE, KEPT | DROPPED)],
+    ids=["feature", "module"],
+)
+@pytest.mark.parametrize("selection", ["-kgood", "-kother", "test_other.py::test_other"])
+def test_tests_that_a_run_left_out_move_with_their_file(
+    project, run_on, failing, capsys, old, new, source, names, selection
+):
+    project.write(old, source)
+    run_on("main")
+    move(project, old, new)
+    run_on("main", selection)
+    said = capsys.readouterr().out
+    assert failing() == names
+    main(["--history=h.db"])
+    assert capsys.readouterr().out.count(f"{new if selection == '-kgood' else old}::") == len(names)
+    run_on("main")
+    last = capsys.readouterr().out
+    assert f"History: {len(names)} still failing\n" in last
+    assert (said + last).count(f"moved: {old} to {new}") == 1
+
+
+def test_a_move_on_one_branch_takes_nothing_from_another(project, run_on, failing):
+    project.write("a.feature", SCENARIOS)
+    run_on("main")
+    move(project, "a.feature", "b.feature")
+    project.write("b.feature", SCENARIOS.replace("Scenario: B", "Scenario: C"))
+    run_on("topic", "-kgood")
+    assert failing("--branch=topic") == {"A"}
+    move(project, "b.feature", "a.feature")
+    project.write("a.feature", SCENARIOS)
+    run_on("main", "-kother")
+    assert failing("--branch=main") == {"A", "B"}
+
+
+def test_both_halves_of_a_split_file_keep_their_past(project, run_on, capsys):
+    project.write("a.feature", SCENARIOS)
+    run_on("main")
+    move(project, "a.feature", "b.feature")
+    project.write("b.feature", SCENARIOS.partition(" Scenario: B")[0])
+    project.write("c.feature", "Feature: F\n Scenario: B\n  Given boom")
+    run_on("main", "-kgood")
+    capsys.readouterr()
+    run_on("main")
+    assert "History: 2 still failing\n" in capsys.readouterr().out
+
+
+def test_what_the_base_deletes_later_stays_on_a_branch_until_it_is_gone_there(project, run_on, failing):
     project.write("test_a.py", MODULE)
-    run("main")
-    run("main", "-k", "good")
+    run_on("main")
+    run_on("topic", "-kgood")
     drop(project)
-    run("topic")
-    assert (failing("--branch=main"), failing("--branch=topic")) == (KEPT | DROPPED, KEPT)
+    run_on("main")
+    assert (failing("--branch=main"), failing("--branch=topic")) == (KEPT, KEPT | DROPPED)
     project.write("test_a.py", MODULE)
-    run("main")
-    assert failing("--branch=topic") == KEPT
-    run("topic")
+    run_on("topic", "-kgood")
     assert failing("--branch=topic") == KEPT | DROPPED
+    drop(project)
+    run_on("topic")
+    assert failing("--branch=topic") == failing("--branch=main") == KEPT
+
+
+def test_a_skipped_test_is_not_listed_until_it_fails_again(project, failing):
+    for body, listed in [("assert 0", {"test_it"}), ("pytest.skip()", set()), ("assert 0", {"test_it"})]:
+        project.write("test_a.py", f"import pytest\ndef test_it(): {body}")
+        result = project.run(HISTORY)
+        assert failing() == listed
+    result.stdout.fnmatch_lines(["History: 1 still failing"])
