@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from ..model.history import CHANGES, OUTAGE, Flakiness, History, LoadChange, PastRun
+from ..model.history import CHANGES, FAILURES, OUTAGE, Flakiness, History, LoadChange, PastRun
 from ..model.results import Test
 from ..model.run import Run
 from ..model.servers import CONNECTION_CLASSES
@@ -100,13 +100,18 @@ def story(run: Run, test: Test) -> str:
 
 def news(run: Run, quote: Quote = str) -> Iterator[tuple[str, str]]:
     """The first few tests of each kind of news, each after a word for that kind."""
-    kinds: dict[str, list[str]] = {"broken": [], "fixed": [], "cause changed": [], "slower": []}
+    kinds: dict[str, list[str]] = {
+        kind: [] for kind in ("broken", "new and failing", "fixed", "cause changed", "slower")
+    }
+    has_past = run.history and len(run.history.runs) > len(run.history.current)
     moves = {}
     for test in run.tests:
         if not (own := test.history):
             continue
         if own.change in kinds:
             kinds[own.change].append(quote(labelled_id(test)) + (" (flaky)" if own.flaky else ""))
+        if has_past and own.change == "new" and own.results[-1] in FAILURES:
+            kinds["new and failing"].append(quote(labelled_id(test)))
         if own.earlier_cause:
             kinds["cause changed"].append(quote(labelled_id(test)))
         if own.usual_duration is not None:

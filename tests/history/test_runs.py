@@ -65,6 +65,15 @@ def test_the_console_says_what_changed_and_the_exit_status_stays(run):
     )
 
 
+def test_the_console_names_a_new_test_that_fails(run, project):
+    run("a")
+    run.result.stdout.no_fnmatch_line("*new and failing*")
+    project.feature(FEATURE.replace("Scenario: A", "Scenario: B").replace("| x ", "| w "))
+    run("a")
+    run.result.stdout.fnmatch_lines(["History: 2 new", "  new and failing: features/a.feature::B"])
+    assert run.result.stdout.str().count("new and failing") == 1
+
+
 def test_identity_survives_edits_a_move_to_direct_and_a_new_file_name(run, project):
     project.bind()
     run("y")

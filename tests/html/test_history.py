@@ -39,8 +39,14 @@ def test_trends(report, visit, expect):
     page.get_by_role("link", name="Trends").click()
     expect(page.locator(".chart").first).to_contain_text("failed 3")
     expect(page.get_by_role("row", name="unsteady")).to_contain_text("14%")
+    expect(page.locator(".stage")).to_contain_text("among this run's tests")
     page.get_by_role("link", name="slow", exact=True).click()
     expect(page.locator(".past")).to_contain_text("Took 900 ms, and usually 10 ms.")
+
+
+def test_trends_say_which_tests_they_cover(report, visit, expect):
+    page = visit(report, "#view=trends&status=failed")
+    expect(page.locator(".stage")).to_contain_text("none among this run's tests that match the filters")
 
 
 def test_changes_read_without_scripts(report, visit, expect):

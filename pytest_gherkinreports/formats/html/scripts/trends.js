@@ -18,12 +18,15 @@ export function trendsView(tests) {
   const series = [...groupBy(runs, (run) => run.label ?? "")];
   const flaky = tests.filter((test) => test.history.flaky);
   const slower = tests.filter((test) => test.history.usualMs != null);
+  const among = `among this run's tests${tests.length < report.tests.length ? " that match the filters" : ""}`;
+  const ranking = (title, found, table) =>
+    section(title, found.length ? among : `none ${among}`, found.length && table(found));
   return [
     remarks.length && h("p.note.trend-remarks", remarks.join(" ")),
     load && section("Beside the last load of this shape", runName(runs[load.run]), loadTable(load.rows)),
     series.map(([label, own]) => overTime(label, own.slice(-RUNS_CHARTED))),
-    section("Flakiest tests", !flaky.length && "none", flaky.length && flakyTable(flaky)),
-    section("Most slowed tests", !slower.length && "none", slower.length && slowerTable(slower)),
+    ranking("Flakiest tests", flaky, flakyTable),
+    ranking("Most slowed tests", slower, slowerTable),
     section("Runs", "newest first", runsTable(runs.toReversed())),
   ];
 }
