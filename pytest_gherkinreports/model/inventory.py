@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Literal
 
 from .gherkin import Data
 
@@ -16,6 +17,8 @@ class Listing(Data):
 
 
 Inventory = dict[str, Listing]  # by the file's node id
+# What may have kept tests from being collected, so that nothing counts them.
+SelectedBy = Literal["", "node id", "--lf", "--ignore", "path"]
 
 
 def file_and_function(node_id: str) -> tuple[str, str]:

@@ -39,6 +39,7 @@ def merge(runs: Mapping[str, Run], *, reruns: bool = False) -> Run:
         label=_common_label(runs),
         title=next((run.settings.title for run in runs.values() if run.settings.title), ""),
         links=tuple({line: None for run in runs.values() for line in run.settings.links}),
+        selected_by=first.settings.selected_by if all(run.settings.selected_by for run in others) else "",
     )
     start = min((run.start for run in runs.values() if run.start), default=0)
     merged = Run.begin(_environment([run.environment for run in runs.values()]), settings, start)

@@ -10,7 +10,7 @@ from typing import Literal
 from .evidence import Error
 from .gherkin import Data, Feature
 from .history import History
-from .inventory import Inventory
+from .inventory import Inventory, SelectedBy
 from .load import Load
 from .results import VERDICTS, Step, Test, Verdict
 from .retries import AwaitingRetry
@@ -135,6 +135,7 @@ class Settings(Data):
     title: str = ""
     links: tuple[tuple[str, str], ...] = ()  # a pattern of tags, and their address: see model/links.py
     inputs: tuple[str, ...] = ()  # of a merged run: see identity.inputs_of()
+    selected_by: SelectedBy = ""
 
 
 class Ending(Data):

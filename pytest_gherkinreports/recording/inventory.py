@@ -3,11 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from os.path import abspath
+from pathlib import Path
 
 import pytest
 
-from ..model.inventory import Inventory, Listing, file_and_function
+from ..model.inventory import Inventory, Listing, SelectedBy, file_and_function
 from .phases import PLANNED
+
+
+def selected_by(config: pytest.Config) -> SelectedBy:
+    if any("::" in each for each in config.args):
+        return "node id"
+    if config.getoption("lf", False):
+        return "--lf"
+    # In addopts, it tells what the suite is.
+    if any(str(each).startswith("--ignore") for each in config.invocation_params.args):
+        return "--ignore"
+    if config.args_source is pytest.Config.ArgsSource.TESTPATHS:
+        return ""
+    given = {Path(abspath(config.invocation_params.dir / each)) for each in config.args}
+    suite = (config.rootpath / each for each in config.getini("testpaths") or ["."])
+    return "path" if any(given.isdisjoint((each, *each.parents)) for each in suite) else ""
 
 
 class Stocktaker:

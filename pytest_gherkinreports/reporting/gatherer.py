@@ -18,6 +18,7 @@ from ..model.results import Test
 from ..model.run import Environment, Glue, Part, Product, Properties, Run, RunHook, Settings
 from ..options import Options
 from ..recording.failures.errors import ErrorDescriber
+from ..recording.inventory import selected_by
 from ..recording.masking.masker import Masker
 from ..recording.salvage import masked
 from ..recording.transport import Collected, Record, Remark, Started
@@ -231,4 +232,5 @@ class Gatherer:
             label=options.label,
             title=options.title and self._masker.text(options.title),
             links=tuple((pattern, self._masker.text(address)) for pattern, address in options.links),
+            selected_by=selected_by(self._config),
         )

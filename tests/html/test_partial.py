@@ -130,3 +130,46 @@ def test_the_tags_of_one_shard_say_what_they_lack(tmp_path, visit, expect):
     expect(visit(folder / "report.html", "#view=tags").locator(".stage .banner")).to_contain_text(
         "3 tests of other parts, 3 tests that never began"
     )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["features/a.feature::S1"], "1 test · selected by node id"),
+        (["features/a.feature", "-n2"], "7 tests · selected by path"),
+        (["--ignore=features/b.feature"], "7 tests · selected by --ignore"),
+        (["--lf"], "1 of 1 test failed · selected by --lf"),
+        (["."], "1 of 8 tests failed"),
+        (["features", "-otestpaths=features"], "1 of 8 tests failed"),
+    ],
+)
+def test_a_run_says_what_kept_it_from_collecting_all(project, arguments, said):
+    project.feature(FEATURE)
+    project.write("features/b.feature", "Feature: G\n Scenario: Red\n  * boom")
+    project.steps()
+    project.run("--gherkin-messages=whole.ndjson")
+    project.run(*arguments, "--gherkin-html=a.html", "--gherkin-messages=a.ndjson")
+    main(["a.ndjson", "-o", "b.html"])
+    assert totals(project, "a.html") == totals(project, "b.html") == said
+    main(["--reruns", "a.ndjson", "whole.ndjson", "-o", "all.html"])
+    assert totals(project, "all.html") == "1 of 8 tests failed"
+
+
+def test_the_tags_of_a_run_by_node_id_do_not_look_whole(tmp_path, visit, expect):
+    page = visit(run_project(tmp_path, HALF_BOUND, "test_a.py::test_bound") / "report.html", "#view=tags")
+    expect(page.locator(".stage .banner")).to_contain_text("any tests outside the selection by node id")
+    expect(page.locator(".headlines")).to_contain_text("With every test passed, of those counted")
+
+
+def test_no_filter_earns_a_tag_its_tick(tmp_path, visit, expect):
+    files = HALF_BOUND | {
+        "a.feature": HALF_BOUND["a.feature"].replace(
+            "  Scenario: Left out\n    Given ok", "  @SHOP-2\n  Scenario: Left out\n    Given nothing"
+        )
+    }
+    path = run_project(tmp_path, files) / "report.html"
+    for fragment in ("status=passed", "q=shop-1 shop-2"):
+        page = visit(path, f"#view=tags&{fragment}")
+        expect(page.locator(".headlines div", has_text="every test passed").locator("dd")).to_have_text("0")
+        marks = page.locator(".figures tbody tr").get_by_role("img").all()
+        assert [each.get_attribute("aria-label") for each in marks] == ["failed", "passed over"]

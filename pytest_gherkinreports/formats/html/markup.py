@@ -53,6 +53,7 @@ def markup(run: Run, report: ReportData) -> str:
     properties = [pair for pair in dict.fromkeys((*where.properties, *metadata)) if pair not in machine]
     totals = _totals(report) if report.tests else _why_no_tests(run)
     deselected = f"{run.deselected:,} deselected" if run.deselected else ""
+    selected = summary.selected_by and f"selected by {summary.selected_by}"
     templates.filters["breakable"] = _breakable
     page = templates.get_template("page.html").render(
         summary=summary,
@@ -60,7 +61,7 @@ def markup(run: Run, report: ReportData) -> str:
         label=where.label,
         verdict=verdict,
         verdict_icon=summary.verdict if says_something else "skipped",
-        totals=" · ".join(filter(None, (totals, deselected))),
+        totals=" · ".join(filter(None, (totals, deselected, selected))),
         properties=properties[:_PROPERTIES_SHOWN],
         more_properties=[*properties[_PROPERTIES_SHOWN:], *machine],
         facts=_facts(summary, where)

@@ -86,6 +86,7 @@ def _summary(run: Run) -> SummaryData:
         dry_run=run.settings.dry_run,
         deselected=run.deselected,
         in_other_parts=len(run.part.others) if run.part else 0,
+        selected_by=run.settings.selected_by,
     )
 
 

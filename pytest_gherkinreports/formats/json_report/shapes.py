@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import field
 
+from ...model.inventory import SelectedBy
 from ...model.results import Outcome, Status, StepKind, Verdict
 from .history_shapes import HistoryData, TestHistoryData
 from .load_shapes import LoadFailureData, LoadFiguresData
@@ -276,6 +277,7 @@ class SummaryData(Shape):
     dry_run: bool
     deselected: int = 0
     in_other_parts: int = 0
+    selected_by: SelectedBy = ""
 
 
 class EnvironmentData(Shape):

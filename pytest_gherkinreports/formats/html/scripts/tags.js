@@ -46,10 +46,13 @@ export function tagsView(tests, state) {
   // A requirement with a known bug, or a scenario that did not run, gets no tick.
   const gravestFirst = [...RESULTS.filter((each) => each !== "passed"), "passed"];
   const all = [...tests, ...matchingPassedOver(state)];
+  // A filter hides results, and must not earn a tag its tick.
+  const whole = new Map(testsByTag([...report.tests, ...(report.passedOver ?? [])]));
   const rows = testsByTag(all).map(([tag, tagged]) => {
     const byVerdict = groupBy(tagged, (test) => test.verdict ?? UNRUN);
     const size = tagged.filter((test) => test.verdict).length;
-    return { tag, size, byVerdict, verdict: gravestFirst.find((each) => byVerdict.has(each)) };
+    const verdicts = new Set(whole.get(tag).map((test) => test.verdict ?? UNRUN));
+    return { tag, size, byVerdict, verdict: gravestFirst.find((each) => verdicts.has(each)) };
   });
   if (!rows.length) return nothingView("Nothing that matches these filters has a tag.");
   const rank = ({ verdict }) => gravestFirst.indexOf(verdict);
@@ -58,25 +61,32 @@ export function tagsView(tests, state) {
   const failing = having((row) => FAILING.has(row.verdict));
   const passing = having((row) => row.verdict === "passed");
   const untagged = all.filter((test) => test.kind === "scenario" && !test.tags).length;
+  const warning = unknownTagsBanner();
   const figures = headlines([
     { name: "Tags with a failure", value: number(failing), tone: failing ? "failed" : "plain" },
-    { name: "With every test passed", value: number(passing), tone: passing ? "passed" : "plain" },
+    {
+      name: `With every test passed${warning ? ", of those counted" : ""}`,
+      value: number(passing),
+      tone: passing && !warning ? "passed" : "plain",
+    },
     { name: "With others, such as skipped or passed over", value: number(rows.length - failing - passing) },
     untagged && { name: "Scenarios without a tag", value: number(untagged) },
   ]);
   const table = dataTable(tagColumns(rows), rows, { limit: 200 });
-  return section("Tags", "failures first", unknownTagsBanner(), figures, table);
+  const note = tests.length < report.tests.length ? "; a tag's mark is of all its tests, filtered or not" : "";
+  return section("Tags", `failures first${note}`, warning, figures, table);
 }
 
 /** What the run lacks, and whose tags it does not know. */
 function unknownTagsBanner() {
-  const { deselected, inOtherParts, notRun } = report.summary;
+  const { deselected, inOtherParts, notRun, selectedBy } = report.summary;
   const files = report.tests.filter((test) => test.kind === "collection").length;
   const lacks = [
     deselected && count(deselected, "deselected test"),
     inOtherParts && `${count(inOtherParts, "test")} of other parts`,
     notRun && `${count(notRun, "test")} that never began`,
     files && `${count(files, "file")} that could not be collected or ${files > 1 ? "were" : "was"} skipped`,
+    selectedBy && `any tests outside the selection by ${selectedBy}`,
   ].filter(Boolean);
   return lacks.length && banner(`Not counted here: ${lacks.join(", ")}. A tag may have more scenarios.`);
 }
