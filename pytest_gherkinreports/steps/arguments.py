@@ -64,8 +64,7 @@ def _from_text(found: Found, text: str) -> tuple[list[object], dict[str, object]
     function, converters = definition.function, definition.converters
     if definition.positional:
         values = [each.value for each in values]
-        kinds = {each.kind.name for each in function.parameters.values()}
-        if kinds & {"VAR_POSITIONAL", "POSITIONAL_ONLY"}:
+        if function.needs_positions:
             return values, {}
         if len(values) > len(function.leading):
             raise StepImplementationError(

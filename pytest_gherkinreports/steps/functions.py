@@ -47,6 +47,13 @@ class UserFunction:
         return [name for name, each in self.parameters.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
 
     @cached_property
+    def needs_positions(self) -> bool:
+        """Whether some of its arguments cannot be given by name."""
+        return any(
+            each.kind in (each.VAR_POSITIONAL, each.POSITIONAL_ONLY) for each in self.parameters.values()
+        )
+
+    @cached_property
     def _yields(self) -> bool:
         return any(map(inspect.isgeneratorfunction, (self.target, inspect.unwrap(self.target))))
 

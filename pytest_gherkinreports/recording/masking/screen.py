@@ -110,10 +110,10 @@ class _Contents:
             if any(arguments):
                 self._take(arguments, texts)
         for match in step.matches:
-            for argument in match.arguments:
-                texts.append(argument.value or "")
-                if argument.children:
-                    self._take(argument.children, texts)
+            groups = list(match.arguments)
+            for group in groups:
+                texts.append(group.value or "")
+                groups += group.children
 
     def _take_struct(self, part: Struct, texts: list[str]) -> None:
         self._take(astuple(part), texts)
