@@ -106,7 +106,12 @@ function causeCard(cause) {
     h("h3", cause.headline),
     h("div.about", h("span", size)),
   );
-  return h("section.card.cause", header, cause.failures.length > 1 && waysList(cause), cause.samples.map(sample));
+  return h(
+    "section.card.cause",
+    header,
+    cause.failures.length > 1 && waysList(cause),
+    cause.samples.map(sample),
+  );
 }
 
 function waysList({ count: total, failures }) {

@@ -73,7 +73,8 @@ export function tagsView(tests, state) {
     untagged && { name: "Scenarios without a tag", value: number(untagged) },
   ]);
   const table = dataTable(tagColumns(rows), rows, { limit: 200 });
-  const note = tests.length < report.tests.length ? "; a tag's mark is of all its tests, filtered or not" : "";
+  const note =
+    tests.length < report.tests.length ? "; a tag's mark is of all its tests, filtered or not" : "";
   return section("Tags", `failures first${note}`, warning, figures, table);
 }
 
