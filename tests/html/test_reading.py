@@ -5,6 +5,7 @@ import re
 import pytest
 
 from pytest_gherkinreports.model.evidence import Error
+from tests.html.conftest import run_project
 from tests.html.models import large_run, written
 from tests.html.test_page import listed, state
 
@@ -192,8 +193,13 @@ def test_the_place_in_a_long_list_is_kept(visit, expect, long_report):
     expect(row.locator(".step").first).to_be_in_viewport()
 
 
-def test_a_tag_with_a_known_bug_gets_no_tick(report, expect):
-    page = report("#view=tags&status=passed,xfailed&tag=shop")
+def test_a_tag_with_a_known_bug_gets_no_tick(tmp_path, visit, expect):
+    files = {
+        "pytest.ini": "[pytest]",
+        "a.feature": "@shop\nFeature: F\n@smoke\nScenario: Works\n* 1 is 1\n@xfail\nScenario: Bug\n* 2 is 1",
+        "conftest.py": "from pytest_gherkinreports import step\n@step('{int} is 1')\ndef _(n): assert n == 1",
+    }
+    page = visit(run_project(tmp_path, files) / "report.html", "#view=tags")
     expect(page.locator("td.main", has_text="@shop").get_by_role("img")).to_have_accessible_name(
         "expected to fail"
     )
