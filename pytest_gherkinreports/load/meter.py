@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -27,7 +26,7 @@ from ..model.load import (
 from ..model.results import Test
 from ..model.wording import step_location
 from ..recording.masking.masker import Masker
-from ..recording.salvage import masked, masked_text, without_evidence
+from ..recording.salvage import masked, masked_text, refresh_secrets, without_evidence
 from .iteration import Iteration
 
 MAX_ENDPOINTS = 100  # in one process
@@ -125,7 +124,7 @@ class Meter:
     def take(self, elapsed: int, strain: Interval) -> Measured:
         """All since the last call, masked."""
         self.sort()
-        failures = self._take_failures(self._refresh_secrets())
+        failures = self._take_failures(refresh_secrets(self._masker))
         tallies, self._tallies = self._tallies, defaultdict(_Tally)
         rows: defaultdict[int, list[Row]] = defaultdict(list, {strain.second: []})
         for (second, kind, name), tally in tallies.items():
@@ -144,12 +143,6 @@ class Meter:
             return OTHER_ENDPOINTS
         self._endpoints.add(name)
         return name
-
-    def _refresh_secrets(self) -> bool:
-        with suppress(Exception):
-            self._masker.refresh()
-            return True
-        return False
 
     def _take_failures(self, knows_secrets: bool) -> tuple[Failures, ...]:
         failed = [self._failed.popleft() for _ in range(len(self._failed))]

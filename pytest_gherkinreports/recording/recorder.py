@@ -27,7 +27,7 @@ from .inventory import Stocktaker
 from .masking.masker import Masker
 from .parts import Split
 from .phases import PLANNED, TestRecording, learn_inputs
-from .salvage import WITHHELD, Unmaskable, anonymous, masked, without_evidence
+from .salvage import WITHHELD, Unmaskable, anonymous, masked, refresh_secrets, without_evidence
 from .time_limits import ThreadTimers, time_limit_put_off
 from .transport import Collected, Nowhere, Outlet, Record, Remark, Started
 
@@ -76,7 +76,7 @@ class Recorder:
         self._passed_over = passed_over
         self._items = session.items
         self._order = {item: order for order, item in enumerate(session.items)}
-        self._refresh_secrets()
+        refresh_secrets(self._masker)
         if self.tools.has_reports:
             self._learn_inputs()
         if split := self._split:
@@ -106,7 +106,7 @@ class Recorder:
 
     def send_run_hook(self, step: Step) -> None:
         record = RunHook(step, self.worker)
-        record = masked(self._masker, record if self._refresh_secrets() else without_evidence(record))
+        record = masked(self._masker, record if refresh_secrets(self._masker) else without_evidence(record))
         self._store_attachments([record.step])
         self._outlet.send(record)
 
@@ -151,7 +151,7 @@ class Recorder:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self) -> Generator[None]:
         # This comes before monkeypatch takes back a secret that the test set.
-        if self.tools.has_reports and not self._refresh_secrets() and self._recording:
+        if self.tools.has_reports and not refresh_secrets(self._masker) and self._recording:
             self._recording.may_hold_unknown_secrets = True
         return (yield from _phase(self._recording, "teardown"))
 
@@ -195,12 +195,6 @@ class Recorder:
                 for plan in filter(None, (item.stash.get(PLANNED, None) for item in unrun)):
                     if self.send_feature(plan.feature):
                         self.send(plan.pickle)
-
-    def _refresh_secrets(self) -> bool:
-        with suppress(Exception):
-            self._masker.refresh()
-            return True
-        return False
 
     def _learn_inputs(self) -> None:
         """Before any test, so that what is masked depends neither on their order nor on worker or shard."""

@@ -57,6 +57,14 @@ def masked_text(masker: Masker, text: str) -> str:
     return WITHHELD
 
 
+def refresh_secrets(masker: Masker) -> bool:
+    """False if the variables could not be read, so that evidence may hold a secret that is not known."""
+    with suppress(Exception):
+        masker.refresh()
+        return True
+    return False
+
+
 def without_evidence(part: Part) -> Part:
     return _sifted(part, lambda _: False)
 
