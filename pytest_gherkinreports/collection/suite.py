@@ -12,6 +12,7 @@ from types import FunctionType
 import pytest
 
 from ..internals.bdd import ROW_FIXTURE, Hooks, bound_template
+from ..internals.fixtures import speed_up_request
 from ..internals.items import locate_cheaply, replace_phases
 from ..internals.tracebacks import hide_machinery
 from ..model.run import PassedOver
@@ -142,6 +143,7 @@ class Suite:
     def start_running(self, session: pytest.Session, recorder: Recorder) -> None:
         self.bdd_hooks.connect()
         if self._glue or self.bindings.bound:
+            speed_up_request(self._config)
             recorder.send(self.glue(session).catalogue())
             self._config.pluginmanager.register(LateHooks(self._config, recorder))
         if self._config.option.collectonly:

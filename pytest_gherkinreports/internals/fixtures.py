@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
+from _pytest import fixtures
 from _pytest.nodes import Node
 
 __all__ = ["Node"]
@@ -73,10 +74,42 @@ def request_of(item: pytest.Item | None) -> pytest.FixtureRequest | None:
     return getattr(item, "_request", None) or None
 
 
-def hand_over_request(item: pytest.Item) -> None:
-    """pytest would make a new fixture definition for it, which takes as long as a step."""
-    if isinstance(item, pytest.Function) and item._request and "request" in item.fixturenames:
-        item.funcargs["request"] = item._request
+def speed_up_request(config: pytest.Config) -> None:
+    """pytest defines `request` anew for each fixture that takes it, and reads the signature of its lambda."""
+    names_of = vars(fixtures)["getfuncargnames"]
+
+    def getfuncargnames(function: Callable[..., object], *, name: str = "", **rest: object) -> object:
+        __tracebackhide__ = True
+        if name == "request" and function.__module__ == fixtures.__name__:
+            return ()
+        return names_of(function, name=name, **rest)
+
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    patch.setattr(fixtures, "getfuncargnames", getfuncargnames)
+
+
+def take_if_set_up(item: pytest.Function, name: str, askers: tuple[str, ...] = ()) -> Any:
+    """Gives the test a fixture that an earlier one has set up, where pytest would only find it so too.
+
+    Returns its definition, or None for pytest to decide: on parameters, a failure or a clash of scopes.
+    """
+    request = item._request
+    definitions = request._arg2fixturedefs.get(name)
+    if not definitions or name in askers:
+        return None
+    definition = definitions[-1]
+    result = definition.cached_result
+    if result is None or result[1] is not None or result[2] is not None or definition.params is not None:
+        return None
+    if (callspec := getattr(item, "callspec", None)) and name in callspec.params:
+        return None
+    for needed in definition.argnames:
+        if needed != "request":
+            other = request._fixture_defs.get(needed) or take_if_set_up(item, needed, (*askers, name))
+            if not other or (other._scope is not definition._scope and other._scope < definition._scope):
+                return None
+    return request._fixture_defs.setdefault(name, definition)
 
 
 def active_values(request: pytest.FixtureRequest) -> dict[str, object]:

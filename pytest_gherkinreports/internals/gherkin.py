@@ -23,9 +23,10 @@ class QuickParser(Parser):
             and token.line
             and matcher.match_StepLine(token)
         ):
-            self.end_rule(context, "Step")
-            self.start_rule(context, "Step")
-            self.build(context, token)
+            builder = self.ast_builder  # A step without a table gives it no cause to raise.
+            builder.end_rule("Step")
+            builder.start_rule("Step")
+            builder.build(token)
             return state
         # The original builds a table of all its states for each line.
         state = getattr(self, f"match_token_at_{state}")(token, context)

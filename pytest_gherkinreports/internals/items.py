@@ -15,10 +15,12 @@ from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
 from _pytest.python import FunctionDefinition
 from _pytest.scope import Scope
 
-from .fixtures import Node, active_values
+from .fixtures import Node, active_values, take_if_set_up
 from .tracebacks import users_frames
 
 _CallSpec = vars(python).get("CallSpec") or vars(python)["CallSpec2"]  # its name before pytest 9.2
+# Their pytest_generate_tests leaves a plain function alone unless it has certain fixtures or marks.
+_PREDICTABLE_PACKAGES = frozenset({"_pytest", "pytest_asyncio", "pytest_playwright", "pytest_playwright_asyncio"})
 
 
 class ModuleWithoutCode(pytest.Module):
@@ -65,9 +67,15 @@ class GeneratedFunction(pytest.Function):
         return iter((self, *self.parent.lineage))
 
     def setup(self) -> None:
+        request = self._request
         for name in self.fixturenames:
             if name not in self.funcargs and name not in self.late_fixtures:
-                self.funcargs[name] = self._request.getfixturevalue(name)
+                if name == "request":
+                    self.funcargs[name] = request
+                elif definition := take_if_set_up(self, name):
+                    self.funcargs[name] = definition.cached_result[0]
+                else:
+                    self.funcargs[name] = request.getfixturevalue(name)
 
     def runtest(self) -> None:
         try:
@@ -90,7 +98,7 @@ class FunctionMaker(Generic[Generated]):
         self._item_type = item_type
         self._generate_tests = file.ihook.pytest_generate_tests
         modules = (each.function.__module__ for each in self._generate_tests.get_hookimpls())
-        self._only_pytest_generates = all(module.startswith("_pytest.") for module in modules)
+        self._is_predictable = _PREDICTABLE_PACKAGES.issuperset(each.partition(".")[0] for each in modules)
         self._usual_fixtures: dict[tuple[str, ...], tuple[FuncFixtureInfo, frozenset[str]]] = {}
         self._unparametrized: set[tuple[str, ...]] = set()
 
@@ -108,7 +116,7 @@ class FunctionMaker(Generic[Generated]):
         calls: list[Any] = []
         if not (is_usual and late in self._unparametrized):
             info, calls = self._parametrize(function, name, info)
-            if is_usual and self._only_pytest_generates and not calls:
+            if is_usual and self._is_predictable and not calls:
                 self._unparametrized.add(late)
         for callspec in calls or [None]:
             variant = callspec.id if callspec else ""
@@ -119,7 +127,9 @@ class FunctionMaker(Generic[Generated]):
                 originalname=name,
                 callobj=function,
                 callspec=callspec,
-                fixtureinfo=dataclasses.replace(info, names_closure=list(info.names_closure)),
+                fixtureinfo=FuncFixtureInfo(
+                    info.argnames, info.initialnames, list(info.names_closure), info.name2fixturedefs
+                ),
             )
             if "[" in item.name and hasattr(item, "id"):  # From 9.2 on, --last-failed compares parsed ids.
                 item._id = item.id.parse(f"{self._file.nodeid}::{item.name}")

@@ -19,7 +19,7 @@ import pytest
 from _pytest.runner import SetupState
 from _pytest.scope import Scope
 
-from .fixtures import PROVIDE, hand_over_request
+from .fixtures import PROVIDE
 
 Copied = TypeVar("Copied")
 Definition = pytest.FixtureDef[Any]
@@ -223,7 +223,6 @@ class Repeatable:
             vars(copy).pop("_instance", None)
         copy._initrequest()
         copy._request._arg2fixturedefs = _Definitions(self._definitions)  # type: ignore[misc]
-        hand_over_request(copy)
         return copy
 
     def needs(self, definition: Definition) -> set[str]:

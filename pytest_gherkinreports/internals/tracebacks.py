@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PurePath
 from types import FrameType, MethodType, TracebackType
+from typing import Literal
 
 import _pytest
 import pluggy
@@ -47,13 +48,9 @@ _STEP_FIXTURES = re.compile(
 )
 
 
-def is_library(frame: FrameType) -> bool:
-    """Whether it runs installed or generated code, and not the project's own."""
-    return _is_library(str(frame.f_globals.get("__name__", "")), frame.f_code.co_filename)
-
-
 @cache
-def _is_library(module: str, filename: str) -> bool:
+def is_library(module: str, filename: str) -> bool:
+    """Whether it is installed or generated code, and not the project's own."""
     path = PurePath(filename)
     # A user's package may have the name of a standard one, such as `test` or `code`.
     standard = module.partition(".")[0] in sys.stdlib_module_names and path.is_relative_to(_STANDARD_LIBRARY)
@@ -85,11 +82,12 @@ def _beyond_machinery(entry: TracebackType | None) -> list[TracebackType]:
     hook_began: int | None = None
     while entry:
         frame = entry.tb_frame
-        if frame.f_code.co_filename.startswith(_PLUGGY):
+        machinery = _machinery_of(frame.f_code.co_filename)
+        if machinery == "pluggy":
             if hook_began is not None and kept[hook_began:] and _is_generator(kept[hook_began]):
                 del kept[hook_began:]
             hook_began = len(kept)
-        elif frame.f_code.co_filename.startswith(_MACHINERY):
+        elif machinery:
             hook_began = None
         elif str(frame.f_globals.get("__name__")).partition(".")[0] not in _OTHER_MACHINERY:
             kept.append(entry)
@@ -97,12 +95,21 @@ def _beyond_machinery(entry: TracebackType | None) -> list[TracebackType]:
     return kept
 
 
+@cache
+def _machinery_of(filename: str) -> Literal["pluggy", "other", None]:
+    return "pluggy" if filename.startswith(_PLUGGY) else "other" if filename.startswith(_MACHINERY) else None
+
+
 def _without_go_betweens(entries: list[TracebackType]) -> list[TracebackType]:
     """Some thirty frames of libraries lie between a step and the application that TestClient calls."""
-    own = [index for index, each in enumerate(entries) if not is_library(each.tb_frame)]
+    own = [index for index, each in enumerate(entries) if not is_library(*_origin(each.tb_frame))]
     if not own:
         return entries
     return [*entries[: own[0]], *(entries[index] for index in own), *entries[own[-1] + 1 :]]
+
+
+def _origin(frame: FrameType) -> tuple[str, str]:
+    return str(frame.f_globals.get("__name__", "")), frame.f_code.co_filename
 
 
 def _is_generator(entry: TracebackType) -> bool:

@@ -10,7 +10,6 @@ from contextlib import suppress
 import pytest
 
 from ..forks import disown_in_children
-from ..internals.fixtures import hand_over_request
 from ..model.gherkin import Feature
 from ..model.paths import relative
 from ..model.results import Attempt, Step, Test
@@ -140,8 +139,6 @@ class Recorder:
         if self._recording and self._recording.reports:
             self._finish_before_retry(unannounced=True)
         recording = self._recording or self._begin(item)
-        if recording.plan:
-            hand_over_request(item)
         return (yield from _phase(recording, "setup"))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

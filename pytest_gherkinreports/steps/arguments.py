@@ -11,6 +11,7 @@ from ..internals.mocks import is_patched_too_late
 from ..model.gherkin import GherkinStep
 from ..recording.failures.classes import mark_as_input
 from .definitions import StepDefinition
+from .expressions import transformed
 from .scopes import Found
 
 
@@ -63,7 +64,7 @@ def _from_text(found: Found, text: str) -> tuple[list[object], dict[str, object]
     definition, values = found.definition, found.captured[1]
     function, converters = definition.function, definition.converters
     if definition.positional:
-        values = [each.value for each in values]
+        values = transformed(*found.captured)
         if function.needs_positions:
             return values, {}
         if len(values) > len(function.leading):

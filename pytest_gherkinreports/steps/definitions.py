@@ -21,8 +21,8 @@ from .functions import UserFunction
 from .parse_formats import ParseFormat, arguments_at
 from .words import of_expression, of_parse_format, of_regex, words_of
 
-# The arguments as reports show them, and the parser's values: by name, as a list of
-# cucumber-expressions' arguments, or None where only the parser knows.
+# The arguments as reports show them, and the parser's values: by name, as the types that will
+# transform an expression's arguments, or None where only the parser knows.
 Captured = tuple[tuple[Argument, ...], Any]
 
 

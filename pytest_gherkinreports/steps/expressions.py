@@ -5,15 +5,18 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from pytest_bdd.parsers import StepParser
 
 from ..model.results import Argument
+from .parse_formats import FRAME
 
 if TYPE_CHECKING:
     from cucumber_expressions.parameter_type_registry import ParameterTypeRegistry
+
+    from .matchers import Matched, Matcher
 
 Transformer = TypeVar("Transformer", bound=Callable[..., object])
 Regex = str | re.Pattern[str]
@@ -118,7 +121,7 @@ class Expression(StepParser):
         self.regex = source if isinstance(source, re.Pattern) else None
         super().__init__(source if isinstance(source, str) else source.pattern)
         self._is_plain = not self.regex and _PLAIN.fullmatch(self.name) is not None
-        self._compiled: Any = None
+        self._frame: tuple[str, Matcher, str] | None = None
         # Compiling waits until the expression is needed, as it is slow and its types may come later.
         # A syntax error should show at the definition, though.
         if not (self.regex or self._is_plain):
@@ -138,26 +141,37 @@ class Expression(StepParser):
     def unknown_types(self) -> list[str]:
         return [name for name in self.type_names() if not registry().lookup_by_type_name(name)]
 
-    def match(self, text: str) -> tuple[tuple[Argument, ...], list[Any]] | None:
-        if self._compiled is None:
+    def match(self, text: str) -> Matched | None:
+        if self._frame is None:
             if self.unknown_types():
                 return None
-            self._compiled = self._compile()
-        found = self._compiled.match(text)
-        if found is None:
+            self._frame = self._framed()
+        before, core, after = self._frame
+        if "\n" in text:  # The core's $ would match before one.
+            return self._whole.match(text)
+        if not (text.startswith(before) and text.endswith(after, len(before))):
             return None
-        return tuple([_argument(each.group, each.parameter_type.name) for each in found]), found
+        return core.match(text[len(before) : len(text) - len(after)], len(before))
 
-    def _compile(self) -> Any:
-        from cucumber_expressions.expression import CucumberExpression
-        from cucumber_expressions.regular_expression import RegularExpression
+    def _framed(self) -> tuple[str, Matcher, str]:
+        """The text around the parameters is only compared. Compiling is slow, and many have the same core."""
+        from .matchers import of_plain_expression
 
-        from ..internals.expressions import PlainExpression
+        # A type of the user's may look at the text around it.
+        if not self._is_plain or not custom_types.keys().isdisjoint(self.type_names()):
+            return "", self._whole, ""
+        found = FRAME.fullmatch(self.name)
+        before, core, after = found.groups() if found else (self.name, "", "")
+        return before, of_plain_expression(core, registry()), after
 
-        compiler: Any = RegularExpression if self.regex else CucumberExpression
-        if self._is_plain:
-            compiler = PlainExpression
-        return compiler(self.regex or self.name, registry())
+    @cached_property
+    def _whole(self) -> Matcher:
+        from . import matchers
+
+        if self.regex:
+            return matchers.of_regex(self.regex, registry())
+        make = matchers.of_plain_expression if self._is_plain else matchers.of_expression
+        return make(self.name, registry())
 
     def is_matching(self, name: str) -> bool:
         return self.match(name) is not None
@@ -185,6 +199,10 @@ class _AnyType:
         return registry().lookup_by_type_name("")
 
 
-def _argument(group: Any, type_name: str | None = None) -> Argument:
-    start = None if group.value is None else group.start
-    return Argument(group.value, start, type_name, tuple(map(_argument, group.children or ())))
+def transformed(arguments: Sequence[Argument], types: Sequence[Any]) -> list[object]:
+    """A type's transformer gets the groups within its argument, or else the whole of it."""
+    __tracebackhide__ = True
+    values = []
+    for argument, kind in zip(arguments, types, strict=True):
+        values.append(kind.transform([each.value for each in argument.children or (argument,)]))
+    return values

@@ -27,14 +27,12 @@ class Index:
                 self._by_word.setdefault(min(words, key=frequency.__getitem__), []).append(entry)
             else:
                 self._wordless.append(entry)
+        self._words = frozenset(self._by_word)
 
     def candidates(self, words: frozenset[str]) -> list[Entry]:
-        by_word = self._by_word
-        found = [
-            entry
-            for word in words
-            if word in by_word
-            for entry in by_word[word]
-            if entry.definition.words <= words
-        ]
+        found = []
+        for word in words & self._words:
+            for entry in self._by_word[word]:
+                if entry.definition.words <= words:
+                    found.append(entry)
         return found + self._wordless

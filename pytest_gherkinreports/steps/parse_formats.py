@@ -15,7 +15,8 @@ from ..model.results import Argument
 # A field for anything but text or a number: a date may depend on today, and a[b] gives a dict.
 _UNSTABLE_FIELD = re.compile(r"\{(?!\w*(?::[dfnwS])?\})")
 _PLAIN_FIELD = re.compile(r"\{([a-zA-Z]\w*)(:d)?\}")
-_FRAME = re.compile(r"([^{}]*)(\{.*\})([^{}]*)", re.DOTALL)
+# The text before the first field, the fields with the text between them, and the text after the last.
+FRAME = re.compile(r"([^{}]*)(\{.*\})([^{}]*)", re.DOTALL)
 
 
 class _Core(NamedTuple):
@@ -55,7 +56,7 @@ class ParseFormat:
 
     @cached_property
     def _frame(self) -> tuple[str, _Core, str] | None:
-        found = _FRAME.fullmatch(self._source) if self.is_repeatable else None
+        found = FRAME.fullmatch(self._source) if self.is_repeatable else None
         core = _core(found[2]) if found else None
         return (found[1], core, found[3]) if found and core else None
 

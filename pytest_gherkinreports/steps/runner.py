@@ -15,7 +15,7 @@ from ..internals.bdd import Scenario as BddScenario
 from ..internals.bdd import Step as BddStep
 from ..internals.bdd import inject_fixture
 from ..internals.fixtures import PROVIDE, forget_target_fixture
-from ..model.results import Step
+from ..model.results import Match, Step
 from ..recording.attempt import Recording
 from ..recording.failures.classes import mark_as_input
 from ..recording.outcomes import status_of
@@ -114,8 +114,10 @@ class StepRunner:
         try:
             text = self._text(step, bdd_step)
             if step.gherkin is not before:
-                found = Found(found.entry, definition.match(text) or ((), found.captured[1]))
-                step.matches = found.matches
+                # If the new text does not match, the function gets the arguments of the old one.
+                captured = definition.match(text)
+                found = Found(found.entry, captured or found.captured)
+                step.matches = found.matches if captured else (Match(definition.record.id),)
             assert step.gherkin is not None
             positional, named = step_arguments(found, step.gherkin, bdd_step, self.request)
             given["step_func_args"] = named

@@ -149,8 +149,7 @@ def case_steps(case_id: str, pickle_id: str, steps: Sequence[Step]) -> list[Case
         definitions, argument_lists = [], []
         for match in step.matches:
             definitions.append(match.definition_id)
-            arguments = [StepMatchArgument(_group(each), each.type_name) for each in match.arguments]
-            argument_lists.append(StepMatchArguments(arguments))
+            argument_lists.append(StepMatchArguments(list(map(_match_argument, match.arguments))))
         planned.append(
             CaseStep(f"{case_id}-{number}", f"{pickle_id}-{pickle_step}", definitions, argument_lists)
         )
@@ -158,9 +157,10 @@ def case_steps(case_id: str, pickle_id: str, steps: Sequence[Step]) -> list[Case
     return planned
 
 
-def _group(argument: Argument) -> Group:
-    children = list(map(_group, argument.children)) if argument.children else None
-    return Group(argument.value, argument.start, children)
+def _match_argument(argument: Argument) -> StepMatchArgument:
+    # The groups within an argument have no type, and so are encoded just as the protocol's are.
+    children: Any = argument.children or None
+    return StepMatchArgument(Group(argument.value, argument.start, children), argument.type_name)
 
 
 def result(step: Step, test: Test | None) -> Result:

@@ -12,7 +12,7 @@ from ...model.evidence import Diff
 from ...model.wording import without_colour
 from .assertions import requires_its_equalities
 from .diffs import are_equal, diff_of, safe_repr
-from .frames import calls_of, owner_of
+from .frames import Call, owner_of
 
 _REMEMBERED = 32
 _CLUE_LENGTH = 100
@@ -50,8 +50,8 @@ class Comparisons:
             site = id(frame), frame.f_code, frame.f_lineno
             self._seen.append(_Comparison(site, _clues(left, right, explanations), diff))
 
-    def diff_for(self, exception: BaseException, message: str) -> Diff | None:
-        if not isinstance(exception, AssertionError) or not (calls := calls_of(exception)):
+    def diff_for(self, exception: BaseException, calls: Sequence[Call], message: str) -> Diff | None:
+        if not (isinstance(exception, AssertionError) and calls):
             return None
         for call in calls:
             if call.module == "unittest.case" and (names := _UNITTEST_OPERANDS.get(call.function)):

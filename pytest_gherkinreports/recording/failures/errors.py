@@ -14,7 +14,7 @@ from ...model.wording import cut, without_colour
 from ..current import current_recording
 from .classes import CHAIN_LIMIT, classify, family_of
 from .comparisons import Comparisons
-from .frames import shown_frames
+from .frames import calls_of, shown_frames
 from .servers import failed_server
 
 T = TypeVar("T")
@@ -70,12 +70,12 @@ class ErrorDescriber:
 
     def _describe_one(self, exception: BaseException, *, is_cause: bool) -> Error:
         message = _attempt(lambda: _message(exception), "<the exception's str() failed>")
-        root = self._config.rootpath
+        root, calls = self._config.rootpath, _attempt(lambda: calls_of(exception), [])
         return Error(
             _attempt(lambda: _type_name(type(exception)), "Exception"),
             cut(message, MESSAGE_LIMIT),
-            frames=_attempt(lambda: shown_frames(exception, root, is_cause=is_cause), ()),
-            diff=_attempt(lambda: self._comparisons.diff_for(exception, message), None),
+            frames=_attempt(lambda: shown_frames(exception, calls, root, is_cause=is_cause), ()),
+            diff=_attempt(lambda: self._comparisons.diff_for(exception, calls, message), None),
         )
 
     def _class_from_hook(self, exception: BaseException, error: Error) -> str | None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import linecache
 import sys
 from collections.abc import Sequence
-from copy import copy
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from types import CodeType, FrameType, TracebackType
 from typing import Literal, NamedTuple
 
 import pytest
+from msgspec.structs import replace
 
 from ...internals.tracebacks import is_library
 from ...model.evidence import Frame
@@ -53,8 +53,9 @@ def calls_of(exception: BaseException) -> list[Call]:
     calls = []
     entry = exception.__traceback__
     while entry:
-        if not (module := module_of(entry.tb_frame)).startswith(_RECORDERS):
-            calls.append(Call(entry, module, owner_of(entry.tb_frame)))
+        frame = entry.tb_frame
+        if not (module := module_of(frame)).startswith(_RECORDERS):
+            calls.append(Call(entry, module, _owner(module, frame.f_code.co_filename)))
         entry = entry.tb_next
     return calls
 
@@ -64,18 +65,22 @@ def module_of(frame: FrameType) -> str:
 
 
 def owner_of(frame: FrameType) -> Owner:
-    package = module_of(frame).partition(".")[0]
+    return _owner(module_of(frame), frame.f_code.co_filename)
+
+
+@cache
+def _owner(module: str, filename: str) -> Owner:
+    package = module.partition(".")[0]
     if package == _OUR_PACKAGE:
         return "ours"
     if package in _RUNNER_PACKAGES:
         return "runner"
-    return "library" if is_library(frame) else "user"
+    return "library" if is_library(module, filename) else "user"
 
 
-def shown_frames(exception: BaseException, root: Path, *, is_cause: bool) -> tuple[Frame, ...]:
-    if not (exception.__traceback__ or isinstance(exception, SyntaxError)):
-        return ()
-    calls = calls_of(exception)
+def shown_frames(
+    exception: BaseException, calls: Sequence[Call], root: Path, *, is_cause: bool
+) -> tuple[Frame, ...]:
     shown = [call for call in calls if call.owner == "user" and not _hidden(call, exception)]
     if not shown and not is_cause:
         # The steps are installed as a package, or the failure is a plugin's.
@@ -111,7 +116,7 @@ def _hidden(call: Call, exception: BaseException) -> bool:
 
 def _frame(entry: TracebackType, root: Path) -> Frame:
     code = entry.tb_frame.f_code
-    return copy(_frame_at(code.co_filename, code, entry.tb_lasti, entry.tb_lineno, root))
+    return replace(_frame_at(code.co_filename, code, entry.tb_lasti, entry.tb_lineno, root))
 
 
 @lru_cache(_PLACES_REMEMBERED)

@@ -1,0 +1,74 @@
+"""Matches a compiled expression against a text, and gives its arguments as the reports show them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import Any, NamedTuple
+
+from cucumber_expressions.expression import CucumberExpression
+from cucumber_expressions.regular_expression import RegularExpression
+
+from ..internals.expressions import PlainExpression
+from ..model.results import Argument
+
+# The arguments, and cucumber-expressions' ParameterType for each.
+Matched = tuple[tuple[Argument, ...], Sequence[Any]]
+
+
+class _Group(NamedTuple):
+    number: int
+    children: tuple[_Group, ...]
+
+
+class Matcher:
+    """The library's own match() builds two trees of objects, which would then be copied into a third."""
+
+    def __init__(self, compiled: Any, regex: re.Pattern[str] | None = None) -> None:
+        self._compiled = compiled
+        self._regex = regex or compiled.tree_regexp.regexp
+        self._groups = _numbered(compiled.tree_regexp.group_builder, count()).children
+
+    def match(self, text: str, offset: int = 0) -> Matched | None:
+        """`offset` is where the text begins in its step."""
+        if not (found := self._regex.match(text)):
+            return None
+        types = self._types(text)
+        pairs = zip(self._groups, types, strict=True)
+        return tuple([_argument(found, offset, group, kind.name) for group, kind in pairs]), types
+
+    def _types(self, text: str) -> Sequence[Any]:
+        if isinstance(self._compiled, RegularExpression):
+            return list(self._compiled.generate_parameter_types(text))  # type: ignore[no-untyped-call]
+        return self._compiled.parameter_types  # type: ignore[no-any-return]
+
+
+def of_regex(regex: re.Pattern[str], registry: Any) -> Matcher:
+    # The library compiles the pattern anew, without its flags.
+    return Matcher(RegularExpression(regex, registry), regex)
+
+
+def of_expression(source: str, registry: Any) -> Matcher:
+    return Matcher(CucumberExpression(source, registry))
+
+
+@lru_cache(maxsize=1024)
+def of_plain_expression(source: str, registry: Any) -> Matcher:
+    return Matcher(PlainExpression(source, registry))
+
+
+def _numbered(builder: Any, numbers: Iterator[int]) -> _Group:
+    return _Group(next(numbers), tuple([_numbered(each, numbers) for each in builder.children]))
+
+
+def _argument(found: re.Match[str], offset: int, group: _Group, type_name: str | None = None) -> Argument:
+    number, children = group
+    value = found[number]
+    return Argument(
+        value,
+        None if value is None else found.start(number) + offset,
+        type_name,
+        children and tuple([_argument(found, offset, each) for each in children]),  # type: ignore[arg-type]
+    )
