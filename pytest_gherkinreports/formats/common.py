@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from ..model.evidence import Attachment
@@ -26,8 +27,13 @@ _EXPLANATION_LIMIT = 4000
 
 
 def timestamp(nanoseconds: int) -> str:
-    moment = _EPOCH + timedelta(milliseconds=nanoseconds // 1_000_000)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    seconds, milliseconds = divmod(nanoseconds // 1_000_000, 1000)
+    return f"{_whole_second(seconds)}.{milliseconds:03}Z"
+
+
+@lru_cache(maxsize=16)  # Many tests begin within one.
+def _whole_second(seconds: int) -> str:
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("+00:00")
 
 
 def by_file(tests: Iterable[Test]) -> dict[str, list[Test]]:
@@ -62,7 +68,7 @@ def notices(run: Run) -> list[str]:
 def outline(steps: Iterable[Step], depth: int = 0) -> Iterator[tuple[int, Step]]:
     """The steps worth showing and all below them, each with its depth."""
     for step in steps:
-        if worth_showing(step):
+        if step.gherkin or worth_showing(step):
             yield depth, step
             if step.children:
                 yield from outline(step.children, depth + 1)

@@ -66,6 +66,12 @@ def precedence(node: Node) -> list[str]:
     return re.split("/|::", node.nodeid)
 
 
+def regex_of(step_parser: Any) -> re.Pattern[str]:
+    """What a `parse` format is matched with."""
+    regex: re.Pattern[str] = step_parser.parser._match_re
+    return regex
+
+
 def has_default_options(step_parser: Any) -> bool:
     """Whether a `parse` or `cfparse` step parser has neither `extra_types` nor `case_sensitive`."""
     settings = vars(step_parser.parser)

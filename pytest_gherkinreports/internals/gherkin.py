@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
 from gherkin.parser import Parser
@@ -35,15 +36,26 @@ class QuickParser(Parser):
 
 
 class PickleCompiler(Compiler):
+    """Its pickles have empty ids, since a report numbers those that it shows."""
+
+    def __init__(self) -> None:
+        super().__init__(SimpleNamespace(get_next_id=str))  # type: ignore[arg-type]
+        self._row: Any = None
+
     def _interpolate(self, name: Any, variable_cells: Any, value_cells: Any) -> Any:
         # The original reads a column's name as a regular expression, so `price ($)` is never filled in.
         if not name or "<" not in name or not variable_cells:
             return name
-        pairs = zip(variable_cells, value_cells, strict=True)
-        values = {f"<{column['value']}>": cell["value"] for column, cell in reversed(list(pairs))}
-        return _any_of(tuple(values)).sub(lambda found: values[found[0]], name)
+        if value_cells is not self._row:
+            self._row = value_cells
+            pairs = zip(reversed(variable_cells), reversed(value_cells), strict=True)
+            self._values = {f"<{column['value']}>": cell["value"] for column, cell in pairs}
+            self._placeholders = _any_of(tuple(self._values))
+        pieces = self._placeholders.split(name)
+        pieces[1::2] = map(self._values.__getitem__, pieces[1::2])
+        return "".join(pieces)
 
 
 @lru_cache(maxsize=256)
 def _any_of(placeholders: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(re.escape, placeholders)))
+    return re.compile(f"({'|'.join(map(re.escape, placeholders))})")

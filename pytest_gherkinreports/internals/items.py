@@ -66,6 +66,13 @@ class GeneratedFunction(pytest.Function):
         """pytest walks up a dozen times for each test."""
         return iter((self, *self.parent.lineage))
 
+    def iter_markers(self, name: str | None = None) -> Iterator[pytest.Mark]:
+        """As pytest's, which goes through three generators. Each plugin asks for its own marks."""
+        for node in (self, *self.parent.lineage):
+            for mark in node.own_markers:
+                if name is None or mark.name == name:
+                    yield mark
+
     def setup(self) -> None:
         request = self._request
         for name in self.fixturenames:

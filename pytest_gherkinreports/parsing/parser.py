@@ -39,19 +39,18 @@ class ParsedFeature:
         self.root = root
         uri = relative(path, root)
         source = _read(path, uri, encoding)
-        ids = _Ids(uri)
-        tree = _parse(source, uri, ids)
+        tree = _parse(source, uri)
         document = Document(tree, source)
         self.feature = document.feature
         self.lookalikes = tuple(lookalikes(tree, source))
-        self.pickles = [document.pickle(each) for each in PickleCompiler(ids).compile(tree)]
+        self.pickles = [document.pickle(each) for each in PickleCompiler().compile(tree)]
         # Gherkin makes nothing of a scenario whose Examples have no rows. Here it is as if it had none.
         self.without_rows: dict[int, Pickle] = {}
         if emptied := [node for node in _scenario_nodes(tree.get("feature")) if _has_no_rows(node)]:
             lines = {node["location"]["line"] for node in emptied}
             for node in emptied:
                 node["examples"] = []
-            pickles = map(document.pickle, PickleCompiler(ids).compile(tree))
+            pickles = map(document.pickle, PickleCompiler().compile(tree))
             self.without_rows = {each.scenario.line: each for each in pickles if each.scenario.line in lines}
 
     @property
@@ -171,11 +170,11 @@ def _read(path: Path, uri: str, encoding: str) -> str:
         raise FeatureFileError(SyntaxProblem(uri, len(before), len(before[-1]) + 1, message)) from None
 
 
-def _parse(source: str, uri: str, ids: _Ids) -> Any:
+def _parse(source: str, uri: str) -> Any:
     __tracebackhide__ = True
     matcher = GherkinInMarkdownTokenMatcher() if uri.endswith(".md") else None
     try:
-        tree: Any = QuickParser(_Builder(ids)).parse(source, matcher)
+        tree: Any = QuickParser(_Builder(_Ids(uri))).parse(source, matcher)
     except (CompositeParserException, ParserException) as error:
         errors = getattr(error, "errors", [error])
         raise FeatureFileError(*(_problem(each, source, uri) for each in errors)) from None

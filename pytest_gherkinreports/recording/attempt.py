@@ -116,10 +116,10 @@ class Recording:
 
     def begin(self, step: Step) -> None:
         self.open_step = step
-        step.start = self.now()
+        step.start = now() - self.uncounted
 
     def finish(self, step: Step, exception: BaseException | None = None) -> None:
-        step.duration = max(0, self.now() - step.start)
+        step.duration = max(0, now() - self.uncounted - step.start)
         if exception is None:
             step.status = "passed"
         else:
@@ -174,20 +174,15 @@ class Recording:
     def take_output(self, step: Step) -> None:
         """Gives the step what was printed and logged since the last step took its share."""
         try:
-            self._take_output(step)
+            if self._prints:
+                self._take_prints(step, self._prints)
+            if self._tap is None and self.tools.has_reports and self.item:
+                self._tap = OutputTap(self.tools.config, OUTPUT_LIMIT)
+            if self._tap and (texts := self._tap.take()):
+                for name, text in zip(_OUTPUTS, texts, strict=True):
+                    _add_output(step, name, text)
         except Exception as fault:
             note_fault(step, "The output", fault)
-
-    def _take_output(self, step: Step) -> None:
-        if self._prints:
-            self._take_prints(step, self._prints)
-        if self._tap is None:
-            if not (self.tools.has_reports and self.item):
-                return
-            self._tap = OutputTap(self.tools.config, OUTPUT_LIMIT)
-        if texts := self._tap.take():
-            for name, text in zip(_OUTPUTS, texts, strict=True):
-                _add_output(step, name, text)
 
     def _take_prints(self, step: Step, prints: PrintTap) -> None:
         for name, text in zip(_OUTPUTS, prints.take(), strict=False):
@@ -195,8 +190,7 @@ class Recording:
 
     def take_rest_of_phase(self, step: Step) -> None:
         """Gives the step the output of the phase just ended that no other step took."""
-        taken = dict(zip(_OUTPUTS, self._tap.taken, strict=True)) if self._tap else {}
-        self._tap = None
+        tap, self._tap = self._tap, None
         if prints := self._prints:
             prints.close()
             self._take_prints(step, prints)
@@ -205,8 +199,9 @@ class Recording:
             sections = captured_sections(self.item)
             for _, name, text in sections[self._sections_read :]:
                 if name in _OUTPUTS:
+                    taken = tap.taken[_OUTPUTS.index(name)] if tap else 0
                     with self.own_work(step, f"The {name}", may_be_long=len(text) > OUTPUT_LIMIT):
-                        _add_output(step, name, _after(text, taken.get(name, 0), in_bytes=name != "log"))
+                        _add_output(step, name, _after(text, taken, in_bytes=name != "log"))
             self._sections_read = len(sections)
 
 
@@ -218,7 +213,7 @@ def excuse(step: Step) -> None:
 
 
 def _ends_run(exception: BaseException) -> bool:
-    return isinstance(exception, KeyboardInterrupt | pytest.exit.Exception)
+    return isinstance(exception, (KeyboardInterrupt, pytest.exit.Exception))
 
 
 def _after(text: str, offset: int, in_bytes: bool) -> str:

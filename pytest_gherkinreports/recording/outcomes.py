@@ -41,4 +41,4 @@ def status_of(exception: BaseException) -> Status:
     unittest = sys.modules.get("unittest")
     if unittest and isinstance(exception, unittest.SkipTest):
         return "skipped"
-    return next((status for kind, status in _STATUSES.items() if isinstance(exception, kind)), "failed")
+    return next(filter(None, map(_STATUSES.get, type(exception).__mro__)), "failed")

@@ -14,6 +14,7 @@ from os import getpid  # A test may patch os.getpid.
 from types import FrameType, TracebackType
 
 from ..forks import disown_in_children
+from ..internals.signals import has_default_handler
 
 
 class Terminated(KeyboardInterrupt):
@@ -30,10 +31,7 @@ class Termination:
         self._due: Terminated | None = None
 
     def install(self) -> None:
-        if (
-            threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
-        ):
+        if has_default_handler(signal.SIGTERM) and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, self._handle)
             disown_in_children(self)
 

@@ -37,7 +37,7 @@ def step_arguments(
             named["docstring"] = bdd_step.docstring
         elif gherkin.doc_string is not None:
             named["docstring"] = gherkin.doc_string.content
-    by_position = function.leading[: len(positional)]
+    by_position = function.leading[: len(positional)] if positional else ()
     try:
         for name in function.required:
             if name not in named and name not in by_position:
@@ -86,4 +86,6 @@ def _from_text(found: Found, text: str) -> tuple[list[object], dict[str, object]
             name: converters[name](value) if name in converters else value for name, value in values.items()
         }
     parameters = function.parameters
+    if values.keys() <= parameters.keys():
+        return [], dict(values)
     return [], {name: value for name, value in values.items() if name in parameters}

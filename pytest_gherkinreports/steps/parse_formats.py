@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pytest_bdd import parsers
 
-from ..internals.bdd import has_default_options
+from ..internals.bdd import has_default_options, regex_of
 from ..model.results import Argument
 
 # A field for anything but text or a number: a date may depend on today, and a[b] gives a dict.
@@ -22,7 +22,7 @@ FRAME = re.compile(r"([^{}]*)(\{.*\})([^{}]*)", re.DOTALL)
 class _Core(NamedTuple):
     """A format from its first field to its last."""
 
-    parser: Any
+    regex: re.Pattern[str]
     numbers: list[str]  # the {name:d} fields
 
 
@@ -64,12 +64,11 @@ class ParseFormat:
         """None leaves the answer to the library, which is slow to compile a format and to build a result."""
         if not self._frame:
             return None
-        before, (parser, numbers), after = self._frame
+        before, (regex, numbers), after = self._frame
         if not (text.startswith(before) and text.endswith(after, len(before))):
             return None
-        if not (parsed := parser.parse(text[len(before) : len(text) - len(after)], evaluate_result=False)):
+        if not (found := regex.match(text[len(before) : len(text) - len(after)])):
             return None
-        found = parsed.match
         values = found.groupdict()
         for name in numbers:
             if not values[name].isdigit():
@@ -84,7 +83,7 @@ def _core(source: str) -> _Core | None:
     fields = _PLAIN_FIELD.findall(source)
     if not len(dict(fields)) == source.count("{") == source.count("}"):
         return None
-    return _Core(parsers.parse(source).parser, [name for name, is_number in fields if is_number])
+    return _Core(regex_of(parsers.parse(source)), [name for name, is_number in fields if is_number])
 
 
 def arguments_at(text: str, spans: Iterable[tuple[int, int]], offset: int = 0) -> tuple[Argument, ...]:

@@ -100,15 +100,14 @@ def kinds_of(steps: Iterable[GherkinStep]) -> Iterator[Kinds]:
     kind = section = None
     opening = True
     for step in steps:
-        if step.background != section:
+        if step.background is not section and step.background != section:
             section, opening = step.background, True
         if step.type in _KINDS:
             kind, opening = _KINDS[step.type], False
         yield (kind, None) if opening and kind else (kind,)
 
 
-def with_kinds(steps: Iterable[Step]) -> Iterator[tuple[Step, GherkinStep, Kinds]]:
+def with_kinds(steps: Sequence[Step]) -> list[tuple[Step, GherkinStep, Kinds]]:
     """The Gherkin steps among them."""
-    pairs = [(step, step.gherkin) for step in steps if step.gherkin]
-    for (step, gherkin), kinds in zip(pairs, kinds_of(gherkin for _, gherkin in pairs), strict=True):
-        yield step, gherkin, kinds
+    written = [step.gherkin for step in steps if step.gherkin]
+    return list(zip([step for step in steps if step.gherkin], written, kinds_of(written), strict=True))

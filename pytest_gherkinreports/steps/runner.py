@@ -56,9 +56,9 @@ class StepRunner:
         A hook may add to or take from pytest-bdd's list at any time, and pytest-bdd runs the Background
         of a scenario without steps. `steps` is then changed to follow that list.
         """
-        planned = list(with_kinds(steps))
+        planned = with_kinds(steps)
         if self.scenario is None:
-            yield from ((step, kinds, None) for step, _, kinds in planned)
+            yield from [(step, kinds, None) for step, _, kinds in planned]
             return
         live = self.scenario.steps
         same_lines = [each.line_number for each in live] == [each.line for _, each, _ in planned]
@@ -69,7 +69,7 @@ class StepRunner:
                 coming = self.plan.source.steps_like(live[index:], self.plan.pickle)
                 start = sum(step.kind == "before" for step in steps)
                 steps[start + index : start + len(planned)] = [Step("step", gherkin=each) for each in coming]
-                planned = list(with_kinds(steps))
+                planned = with_kinds(steps)
             if index >= len(planned):
                 return
             yield planned[index][0], planned[index][2], live[index]
@@ -155,14 +155,15 @@ def run_scenario(runner: StepRunner, recording: TestRecording) -> None:
     __tracebackhide__ = True
     setup, call = recording.phases["setup"], recording.phases["call"]
     recording.take_output(call)
-    recording.open_step = setup
-    try:
-        runner.fire("before_scenario")
-    except BaseException as exception:
-        recording.blame(setup, exception)
-        raise
-    finally:
-        recording.take_output(setup)
+    if runner.scenario:
+        recording.open_step = setup
+        try:
+            runner.fire("before_scenario")
+        except BaseException as exception:
+            recording.blame(setup, exception)
+            raise
+        finally:
+            recording.take_output(setup)
     recording.scenario_began = True
     try:
         _run_hooks_and_steps(runner, recording)
@@ -180,7 +181,7 @@ def run_scenario(runner: StepRunner, recording: TestRecording) -> None:
 def _run_hooks_and_steps(runner: StepRunner, recording: TestRecording) -> None:
     __tracebackhide__ = True
     plan, steps = runner.plan, recording.scenario_steps
-    hooks = list(zip(plan.hooks, (step for step in steps if step.hook_id), strict=True))
+    hooks = list(zip(plan.hooks, [step for step in steps if step.hook_id], strict=True))
     try:
         for hook, step in hooks:
             if hook.kind == "before":

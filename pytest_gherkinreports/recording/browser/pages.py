@@ -62,6 +62,8 @@ def _search(values: list[object], classes: dict[type, tuple[Api, str]]) -> Itera
     """Newest fixture first. Reads no attribute, since a lazy one could start a browser."""
     seen: set[int] = set()
     for value in reversed(values):
+        if value is None:  # as most autouse fixtures give
+            continue
         level = [value]
         for _ in range(DEPTH + 1):
             holders = []
@@ -70,11 +72,12 @@ def _search(values: list[object], classes: dict[type, tuple[Api, str]]) -> Itera
                     continue
                 seen.add(id(each))
                 kind = type(each)
-                if known := next((base for base in kind.__mro__ if base in classes), None):
-                    yield each, *classes[known]
+                if known := next(filter(None, map(classes.get, kind.__mro__)), None):
+                    yield each, *known
                 elif not issubclass(kind, DEAD_ENDS) and _package(kind) not in FOREIGN_PACKAGES:
                     holders.append(each)
-            level = gc.get_referents(*holders)
+            if not (level := gc.get_referents(*holders)):
+                break
 
 
 def _package(kind: type) -> str:

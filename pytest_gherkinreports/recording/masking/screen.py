@@ -27,13 +27,15 @@ from .rewriting import STYLE_OF, Style, read_side
 _REMEMBERED = 1_000_000  # characters
 _LONG = 100_000  # To search so much twice costs more than the full pass.
 _JSON_VALUE = rb'":(?<!"id":)(?<!"keyword":)(?<!"keywordType":)("(?:[^"\\]++|\\.)*+")'
+_COLLECTIONS = (tuple, list, set, frozenset, dict)
+_SPECIAL = frozenset({Error, Change, Attachment, Feature})  # There is more to these than their fields.
 
 
 class Screen:
     def __init__(self, places: Places, known: Needles) -> None:
         self._places = places
         self._known = known
-        self._signs = (*places.cues, *ESCAPE_SIGNS, *GAP_SIGNS)
+        self._signs = tuple(dict.fromkeys((*places.cues, *ESCAPE_SIGNS, *GAP_SIGNS)))
         self._forget()
 
     def _forget(self) -> None:
@@ -44,8 +46,9 @@ class Screen:
         contents, names = _Contents(part), self._places.names
         if contents.has_attachment or any(map(names.marks, contents.names)):
             return True
-        if any(any(compared_secrets(error, names)) for error in contents.errors):
-            return True
+        for error in contents.errors:
+            if any(compared_secrets(error, names)):
+                return True
         if self._size > _REMEMBERED or self._count_of_known != len(self._known):
             self._forget()
         for style, texts in contents.texts.items():
@@ -57,9 +60,9 @@ class Screen:
         together = "\0".join(texts)
         if len(together) > _LONG or (not together.isascii() and re.search(LONE_SURROGATE, together)):
             return False
-        searches = (self._known.find, self._known.find_encoded) if self._known else ()
-        if any(any(search(together, in_failure=style == "failure")) for search in searches):
-            return False
+        for search in (self._known.find, self._known.find_encoded) if self._count_of_known else ():
+            if any(search(together, in_failure=style == "failure")):
+                return False
         if signs := list(filter(folded(together).__contains__, self._signs)):
             secrets = Secrets(self._places, self._known)
             doubtful = (text for text in texts if any(map(folded(text).__contains__, signs)))
@@ -81,42 +84,44 @@ class _Contents:
         self._take((part,), self.texts["prose"])
 
     def _take(self, values: Any, texts: list[str]) -> None:
-        for value in values:
-            if not value or (kind := type(value)) is int:
-                continue
-            if isinstance(value, str):
+        for value in filter(None, values):
+            kind = type(value)
+            if kind is str:
                 texts.append(value)
+            elif kind is int:
+                continue
             elif kind is Step and value.is_bare:
                 self._take_bare_step(value, texts)
-            elif isinstance(value, Struct):
-                self._take_struct(value, self.texts[STYLE_OF.get(kind, "prose")])
-            elif isinstance(value, tuple | list | set | frozenset | dict):
-                self._take(value.items() if isinstance(value, dict) else value, texts)
-                if isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], str):
+            elif issubclass(kind, _COLLECTIONS):
+                self._take(value.items() if issubclass(kind, dict) else value, texts)
+                if issubclass(kind, tuple) and len(value) == 2 and isinstance(value[0], str):
                     self.names.append(value[0])
+            elif isinstance(value, Struct):
+                own_texts = self.texts[STYLE_OF.get(kind, "prose")]
+                self._take(astuple(value), own_texts)
+                if kind in _SPECIAL:
+                    self._take_special(value, own_texts)
+            elif isinstance(value, str):
+                texts.append(value)
 
     def _take_bare_step(self, step: Step, texts: list[str]) -> None:
         """Most of a green run. All else in such a step is a key."""
         if gherkin := step.gherkin:
-            texts += (gherkin.text, gherkin.template or "")
+            texts.append(gherkin.text)
+            if gherkin.template:
+                texts.append(gherkin.template)
             if background := gherkin.background:
                 texts += (background.name, background.description)
-            arguments = (
-                gherkin.table,
-                gherkin.doc_string,
-                gherkin.table_template,
-                gherkin.doc_string_template,
-            )
-            if any(arguments):
-                self._take(arguments, texts)
+            if gherkin.table or gherkin.doc_string:
+                written = gherkin.table_template, gherkin.doc_string_template
+                self._take((gherkin.table, gherkin.doc_string, *written), texts)
         for match in step.matches:
             groups = list(match.arguments)
             for group in groups:
                 texts.append(group.value or "")
                 groups += group.children
 
-    def _take_struct(self, part: Struct, texts: list[str]) -> None:
-        self._take(astuple(part), texts)
+    def _take_special(self, part: Struct, texts: list[str]) -> None:
         match part:
             case Error():
                 self.errors.append(part)
