@@ -118,5 +118,5 @@ def _is_async(plan: Plan) -> bool:
         and guarded(definition.fixtures_for, step.text) is not None
         for step, kinds in zip(steps, kinds_of(steps), strict=True)
         for glue in plan.scope.sets()
-        for definition, *_ in glue.candidates(words_of(step.text))
+        for definition, *_ in glue.index.candidates(words_of(step.text))
     )

@@ -16,7 +16,7 @@ from ..model.bodies import Body
 from ..model.gherkin import Feature, Scenario
 from ..model.passed_over import passed_over_note
 from ..model.problems import Problem, run_problems
-from ..model.results import Step, Test, failures_of
+from ..model.results import FAILING_STATUSES, Step, Test, failures_of
 from ..model.run import Run
 from ..model.wording import evidence_texts, failure_text, name_suffix, unique, without_colour
 from . import PER_FEATURE
@@ -243,7 +243,8 @@ def _gherkin_step(run: Run, test: Test, step: Step) -> Json:
         entry["doc_string"] = {"value": doc_string.content, "line": doc_string.line}
         if doc_string.media_type:
             entry["doc_string"]["content_type"] = doc_string.media_type
-    _add_evidence(entry, step)
+    if has_evidence(step):
+        _add_evidence(entry, step)
     return entry
 
 
@@ -266,7 +267,7 @@ def _result(test: Test, step: Step) -> Json:
         "status": "passed" if step.status == "xfailed" else step.status,
         "duration": step.duration,
     }
-    if step.failing:
+    if step.status in FAILING_STATUSES:
         text = "\n\n".join(failure_text(test, failure) for failure in failures_of(step))
         result["error_message"] = without_colour(text or f"{step.title}: {step.status}")
     return result
@@ -274,7 +275,7 @@ def _result(test: Test, step: Step) -> Json:
 
 def _add_evidence(entry: Json, step: Step) -> None:
     """Adds no empty list: Jenkins's reader throws on one."""
-    for each in step.walk() if has_evidence(step) else ():
+    for each in step.walk():
         if each is not step:
             entry.setdefault("output", []).append(f"{each.title}: {each.status}")
         for heading, text in evidence_texts(each):

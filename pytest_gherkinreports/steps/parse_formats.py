@@ -88,6 +88,7 @@ def _core(source: str) -> _Core | None:
 
 def arguments_at(text: str, spans: Iterable[tuple[int, int]], offset: int = 0) -> tuple[Argument, ...]:
     """`offset` is where the text begins in its step."""
-    return tuple(
-        [Argument(text[start:end], start + offset) if start >= 0 else Argument() for start, end in spans]
-    )
+    arguments: tuple[Argument, ...] = ()
+    for start, end in spans:
+        arguments += (Argument(text[start:end], start + offset) if start >= 0 else Argument(),)
+    return arguments

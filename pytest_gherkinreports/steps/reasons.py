@@ -97,7 +97,7 @@ class Reasons:
         if best := max(filter(None, found), key=lambda each: each.likeness, default=None):
             near = best.definitions
         else:
-            candidates = (entry.definition for glue in scope.sets() for entry in glue.candidates(words))
+            candidates = (entry.definition for glue in scope.sets() for entry in glue.index.candidates(words))
             near = [each for each in candidates if differs_only_in_values(each, text)]
         if near:
             of_its_kind = [each for each in near if kind is None or each.kind in (kind, None)]

@@ -15,6 +15,7 @@ from ..internals.bdd import Scenario as BddScenario
 from ..internals.bdd import Step as BddStep
 from ..internals.bdd import inject_fixture
 from ..internals.fixtures import PROVIDE, forget_target_fixture
+from ..model.gherkin import GherkinStep
 from ..model.results import Match, Step
 from ..recording.attempt import Recording
 from ..recording.failures.classes import mark_as_input
@@ -76,31 +77,27 @@ class StepRunner:
 
     def run_step(self, step: Step, kinds: Kinds, bdd_step: BddStep | None = None) -> None:
         __tracebackhide__ = True
-        found = self._find(step, kinds, bdd_step)
-        definition = found.definition
-        if self._bdd_hooks and bdd_step:
-            self._call_with_hooks(step, found, bdd_step)
-        else:
-            assert step.gherkin is not None
-            positional, named = step_arguments(found, step.gherkin, bdd_step, self.request)
-            result = definition.function.call(
-                self.request, positional, named, bool(definition.target_fixture)
-            )
-            self._provide(definition.target_fixture, result)
-
-    def _find(self, step: Step, kinds: Kinds, bdd_step: BddStep | None) -> Found:
-        __tracebackhide__ = True
+        gherkin = self._as_rewritten(step, bdd_step) if bdd_step else step.gherkin
+        assert gherkin is not None
         try:
-            found = self.plan.find(kinds, self._text(step, bdd_step))
+            every = self.plan.find(kinds, gherkin.text)
         except Exception as error:  # from a type or parser of the user's
             mark_as_input(error)
             raise
-        if len(found) != 1 and (refusal := match_error(self.plan, step, kinds, found)):
-            if not found:
+        if len(every) != 1 and (refusal := match_error(self.plan, step, kinds, every)):
+            if not every:
                 self.fire("step_func_lookup_error", step=bdd_step, exception=refusal)
             raise refusal
-        step.matches = found[0].matches
-        return found[0]
+        found = every[0]
+        step.matches = found.matches
+        if self._bdd_hooks and bdd_step:
+            self._call_with_hooks(step, found, bdd_step)
+            return
+        function, target_fixture = found.definition.function, found.definition.target_fixture
+        positional, named = step_arguments(found, gherkin, bdd_step, self.request)
+        result = function.call(self.request, positional, named, bool(target_fixture))
+        if target_fixture is not None:
+            self._provide(target_fixture, result)
 
     def _call_with_hooks(self, step: Step, found: Found, bdd_step: BddStep) -> None:
         __tracebackhide__ = True
@@ -112,14 +109,13 @@ class StepRunner:
         }
         self.fire("before_step", **given)
         try:
-            text = self._text(step, bdd_step)
-            if step.gherkin is not before:
+            gherkin = self._as_rewritten(step, bdd_step)
+            if gherkin is not before:
                 # If the new text does not match, the function gets the arguments of the old one.
-                captured = definition.match(text)
-                found = Found(found.entry, captured or found.captured)
-                step.matches = found.matches if captured else (Match(definition.record.id),)
-            assert step.gherkin is not None
-            positional, named = step_arguments(found, step.gherkin, bdd_step, self.request)
+                captured = definition.match(gherkin.text)
+                found = replace(found, captured=captured or found.captured)
+                step.matches = (Match(definition.record.id, captured[0] if captured else ()),)
+            positional, named = step_arguments(found, gherkin, bdd_step, self.request)
             given["step_func_args"] = named
             self.fire("before_step_call", **given)
             result = definition.function.call(
@@ -128,21 +124,20 @@ class StepRunner:
         except (Exception, pytest.fail.Exception) as exception:
             self.fire("step_error", exception=exception, **given)
             raise
-        self._provide(definition.target_fixture, result)
+        if definition.target_fixture is not None:
+            self._provide(definition.target_fixture, result)
         self.fire("after_step", **given)
 
-    def _text(self, step: Step, bdd_step: BddStep | None) -> str:
-        """The step's text, which a hook may have rewritten on pytest-bdd's object."""
+    def _as_rewritten(self, step: Step, bdd_step: BddStep) -> GherkinStep:
+        """A hook may have changed its text on pytest-bdd's object."""
         assert step.gherkin is not None
-        if bdd_step and bdd_step.name != step.gherkin.text:
+        if bdd_step.name != step.gherkin.text:
             template = step.gherkin.template or step.gherkin.text
             step.gherkin = replace(step.gherkin, text=bdd_step.name, template=template)
             self.rewritten = True
-        return step.gherkin.text
+        return step.gherkin
 
-    def _provide(self, target_fixture: str | None, value: object) -> None:
-        if target_fixture is None:
-            return
+    def _provide(self, target_fixture: str, value: object) -> None:
         if provide := self.request.node.stash.get(PROVIDE, None):
             provide(self.request, target_fixture, value)
         else:

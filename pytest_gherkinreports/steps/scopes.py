@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
+from msgspec import Struct
+
 from ..model.results import Match
 from .definitions import Captured, StepDefinition
 from .hooks import HookDefinition
@@ -16,16 +18,13 @@ Result = TypeVar("Result")
 _REMEMBERED_TEXTS = 1000
 
 
-class Found:
+class Found(Struct):
     """A definition that matches a text."""
 
-    __slots__ = ("captured", "definition", "entry", "matches")
-
-    def __init__(self, entry: Entry, captured: Captured) -> None:
-        self.entry = entry
-        self.definition = entry.definition
-        self.captured = captured
-        self.matches = (Match(entry.definition.record.id, captured[0]),)  # shared by the steps it serves
+    entry: Entry
+    definition: StepDefinition
+    captured: Captured
+    matches: tuple[Match]  # shared by the steps that it serves
 
 
 class GlueSet:
@@ -34,16 +33,19 @@ class GlueSet:
     def __init__(self) -> None:
         self.entries: list[Entry] = []
         self.hooks: list[HookDefinition] = []
-        self._index: Index | None = None
         self._taking: dict[object, list[StepDefinition]] = {}
         self._remembered: dict[tuple[str | None, str], list[Found]] = {}
 
     def add(self, entry: Entry) -> None:
         self.entries.append(entry)
-        self._index = None
         self._remembered.clear()
         self._taking.clear()
+        self.__dict__.pop("index", None)
         self.__dict__.pop("takes_fixtures", None)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.entries)
 
     @cached_property
     def takes_fixtures(self) -> bool:
@@ -60,23 +62,18 @@ class GlueSet:
             ]
         return self._taking[is_wanted]
 
-    def candidates(self, words: frozenset[str]) -> list[Entry]:
-        if self._index is None:
-            self._index = Index(self.entries)
-        return self._index.candidates(words)
-
     def find(self, kind: str | None, text: str) -> list[Found]:
         """Many steps come again and again, those of a Background above all."""
         if (known := self._remembered.get((kind, text))) is not None:
             return known
         found = []
         repeatable = True
-        for entry in self.candidates(words_of(text)):
+        for entry in self.index.candidates(words_of(text)):
             definition = entry.definition
             if kind is None or definition.kind in (kind, None):
                 repeatable &= definition.is_repeatable
                 if captured := definition.match(text):
-                    found.append(Found(entry, captured))
+                    found.append(Found(entry, definition, captured, (Match(definition.record.id, captured[0]),)))
         if repeatable:
             if len(self._remembered) >= _REMEMBERED_TEXTS:
                 self._remembered.clear()
@@ -123,7 +120,7 @@ class Scope:
         """The fixtures that a step will most likely take, and the one it will set. Runs no converter."""
         words = words_of(text)
         for tier in self._tiers:
-            entries = [entry for glue in tier if glue.entries for entry in glue.candidates(words)]
+            entries = [entry for glue in tier if glue.entries for entry in glue.index.candidates(words)]
             if len(entries) > 1:
                 entries.sort(key=lambda each: (each.local, each.rank), reverse=True)
             for definition, _, _ in entries:

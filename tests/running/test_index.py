@@ -111,7 +111,7 @@ def test_indexed_lookup_equals_trying_every_definition(rng):
     scope = Scope([[glue]], bound=True, fails_ambiguous=False)
     for text in texts * 2:  # The second time, the answer may be a remembered one.
         matching = [parser for parser in made if parser.is_matching(text)]
-        candidates = [entry.definition.parser for entry in glue.candidates(words_of(text))]
+        candidates = [entry.definition.parser for entry in glue.index.candidates(words_of(text))]
         assert [parser.name for parser in matching if parser not in candidates] == [], text
         assert len(glue.find(None, text)) == len(matching)
         assert [found.definition.parser for found in scope.find(None, text)[:1]] == matching[-1:]
@@ -129,7 +129,7 @@ def test_definitions_that_share_their_first_words_are_told_apart():
                 None, lambda n: None, make(f"the user has {argument} of kind{number}")
             )
             glue.add(Entry(StepDefinition(context, Path.cwd()), (number, 0)))
-        assert len(glue.candidates(words_of("the user has 3 of kind17"))) == 1
+        assert len(glue.index.candidates(words_of("the user has 3 of kind17"))) == 1
 
 
 PLAIN = {each: each for each in ("a", " ", "é", ".", "[", "]", "^", "$", "|", "*", '"')} | {
