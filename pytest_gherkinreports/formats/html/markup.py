@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from mako.template import Template
 from markupsafe import Markup
 
 from ...model.links import is_web_address
@@ -37,15 +37,8 @@ _NO_TESTS_COLLECTED = 5  # pytest's exit status
 
 def markup(run: Run, report: ReportData) -> str:
     """Compiling a template costs more than filling it, so the wording is worked out here."""
-    templates = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        optimized=False,
-    )
+    # pytest-bdd has imported Mako already.
+    template = Template(_read("page.html"), default_filters=["h"], strict_undefined=True)
     summary, where = report.summary, report.environment
     verdict, says_something = _verdict(summary)
     metadata = [(name, _readable(value)) for name, value in where.metadata]
@@ -54,8 +47,9 @@ def markup(run: Run, report: ReportData) -> str:
     totals = _totals(report) if report.tests else _why_no_tests(run)
     deselected = f"{run.deselected:,} deselected" if run.deselected else ""
     selected = summary.selected_by and f"selected by {summary.selected_by}"
-    templates.filters["breakable"] = _breakable
-    page = templates.get_template("page.html").render(
+    passed_over_tally, passed_over_names = _passed_over(run)
+    page: str = template.render(
+        breakable=_breakable,
         summary=summary,
         title=where.title or where.project,
         label=where.label,
@@ -73,13 +67,14 @@ def markup(run: Run, report: ReportData) -> str:
         ],
         classes=_classes_by_side(summary),
         changes=[(name, f"{number:,}", change_word(name)) for name, number in news_counts(run).items()],
-        passed_over=_passed_over(run),
+        passed_over=passed_over_names,
+        passed_over_tally=passed_over_tally,
         banners=_banners(run),
         cards=unscripted(run, report.causes),
         footer=" · ".join(filter(None, (where.runner, where.runtime, where.os, where.cpu, where.hostname))),
         styles=_styles(),
-        vocabulary=FOR_SCRIPTS,
-        icons=(_HERE / "templates" / "icons.svg").read_text(encoding="utf-8"),
+        vocabulary=json.dumps(FOR_SCRIPTS).replace("<", r"\u003c"),
+        icons=_read("icons.svg"),
     )
     # HTML has no place for control characters, so each becomes its picture: ␀, ␛.
     return _CONTROLS.sub(lambda found: chr(0x2400 + ord(found[0])), page)
@@ -89,14 +84,18 @@ def script() -> str:
     return linked(_HERE / "scripts" / "main.js")
 
 
+def _read(template: str) -> str:
+    return (_HERE / "templates" / template).read_text(encoding="utf-8")
+
+
 def _styles() -> str:
     """The stylesheets, in the order of their names."""
     return "\n".join(file.read_text(encoding="utf-8") for file in sorted(_HERE.glob("styles/*.css")))
 
 
-def _breakable(text: str) -> Markup:
+def _breakable(text: str) -> str:
     """Where styles are blocked too, a long word would make the whole page as wide as itself."""
-    return Markup("<wbr>").join(filter(None, _UNBROKEN.split(text)))
+    return Markup("<wbr>").join(filter(None, _UNBROKEN.split(text))) if _UNBROKEN.search(text) else text
 
 
 def _readable(value: str) -> str:
