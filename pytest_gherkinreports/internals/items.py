@@ -12,6 +12,7 @@ import pluggy
 import pytest
 from _pytest import python
 from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
+from _pytest.mark.structures import NodeKeywords
 from _pytest.python import FunctionDefinition
 from _pytest.scope import Scope
 
@@ -33,6 +34,10 @@ class ModuleWithoutCode(pytest.Module):
     def lineage(self) -> tuple[Node, ...]:
         return tuple(self.iter_parents())
 
+    @cached_property
+    def shown_path(self) -> str:
+        return self.session._node_location_to_relpath(self.path)
+
     def _getobj(self) -> ModuleType:
         module = ModuleType(self.path.name.partition(".")[0])
         module.__file__ = str(self.path)
@@ -44,6 +49,17 @@ class ModuleWithoutCode(pytest.Module):
         if self._hooks is None or self._hooks[0] != conftests:
             self._hooks = (conftests, self.ihook)
         return self._hooks[1]
+
+
+class _Keywords(NodeKeywords):
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[str]:
+        """In pytest's order. Each report lists them, which pytest does through a generator for each parent."""
+        names = self._markers.copy()
+        for node in self.parent.lineage:  # type: ignore[union-attr]
+            names |= node.keywords._markers
+        return iter(names)
 
 
 class GeneratedFunction(pytest.Function):
@@ -59,8 +75,8 @@ class GeneratedFunction(pytest.Function):
 
     @cached_property
     def location(self) -> tuple[str, int | None, str]:
-        """As pytest's, for a path that is known to be absolute."""
-        return self.session._node_location_to_relpath(self.path), *self.reportinfo()[1:]
+        """As pytest's, which works the path out for each test."""
+        return self.parent.shown_path, *self.reportinfo()[1:]
 
     def iter_parents(self) -> Iterator[Node]:
         """pytest walks up a dozen times for each test."""
@@ -141,6 +157,7 @@ class FunctionMaker(Generic[Generated]):
             if "[" in item.name and hasattr(item, "id"):  # From 9.2 on, --last-failed compares parsed ids.
                 item._id = item.id.parse(f"{self._file.nodeid}::{item.name}")
             item.late_fixtures = late_closure
+            item.keywords.__class__ = _Keywords
             yield item, variant
 
     def _fixtures_of(

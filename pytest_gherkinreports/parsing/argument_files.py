@@ -9,4 +9,4 @@ ENCODING = sys.getfilesystemencoding() if sys.version_info >= (3, 12) else local
 
 
 def fits(text: str) -> bool:
-    return text.encode(ENCODING, "replace").decode(ENCODING) == text
+    return text.isascii() or text.encode(ENCODING, "replace").decode(ENCODING) == text
