@@ -162,10 +162,10 @@ class Suite:
 
 
 def _collect_garbage_less_often(config: pytest.Config) -> None:
-    """As often as Python 3.13 does. pytest keeps nearly all that it makes, so most passes free nothing."""
-    first, *older = thresholds = gc.get_threshold()
-    if first == 700:  # the default before 3.13
-        gc.set_threshold(2000, *older)
+    """pytest keeps nearly all that it makes, so most passes free nothing, and a full one takes long."""
+    thresholds = gc.get_threshold()
+    if thresholds in ((700, 10, 10), (2000, 10, 10)):  # the defaults before and in Python 3.13
+        gc.set_threshold(2000, 10, 30)
         config.add_cleanup(partial(gc.set_threshold, *thresholds))
 
 

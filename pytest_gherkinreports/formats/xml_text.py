@@ -15,10 +15,9 @@ _STATUS_COLUMN = 76
 
 def clean(text: str) -> str:
     """Text that XML can hold, and in which no reader finds an attachment marker."""
-    if len(text) < _TEXT_LIMIT and "|" not in text and text.replace("\n", "").isprintable():
-        return text
-    text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], cut(without_colour(text), _TEXT_LIMIT))
-    return _MARKER.sub(r"\1¦", text)
+    if len(text) >= _TEXT_LIMIT or not text.replace("\n", "").isprintable():
+        text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], cut(without_colour(text), _TEXT_LIMIT))
+    return _MARKER.sub(r"\1¦", text) if "[[" in text else text
 
 
 def step_line(depth: int, step: Step) -> str:

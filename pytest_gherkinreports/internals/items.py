@@ -12,7 +12,6 @@ import pluggy
 import pytest
 from _pytest import python
 from _pytest.fixtures import FuncFixtureInfo, _get_direct_parametrize_args
-from _pytest.mark.structures import NodeKeywords
 from _pytest.python import FunctionDefinition
 from _pytest.scope import Scope
 
@@ -21,7 +20,9 @@ from .tracebacks import users_frames
 
 _CallSpec = vars(python).get("CallSpec") or vars(python)["CallSpec2"]  # its name before pytest 9.2
 # Their pytest_generate_tests leaves a plain function alone unless it has certain fixtures or marks.
-_PREDICTABLE_PACKAGES = frozenset({"_pytest", "pytest_asyncio", "pytest_playwright", "pytest_playwright_asyncio"})
+_PREDICTABLE_PACKAGES = frozenset(
+    {"_pytest", "pytest_asyncio", "pytest_playwright", "pytest_playwright_asyncio"}
+)
 
 
 class ModuleWithoutCode(pytest.Module):
@@ -49,17 +50,6 @@ class ModuleWithoutCode(pytest.Module):
         if self._hooks is None or self._hooks[0] != conftests:
             self._hooks = (conftests, self.ihook)
         return self._hooks[1]
-
-
-class _Keywords(NodeKeywords):
-    __slots__ = ()
-
-    def __iter__(self) -> Iterator[str]:
-        """In pytest's order. Each report lists them, which pytest does through a generator for each parent."""
-        names = self._markers.copy()
-        for node in self.parent.lineage:  # type: ignore[union-attr]
-            names |= node.keywords._markers
-        return iter(names)
 
 
 class GeneratedFunction(pytest.Function):
@@ -157,7 +147,6 @@ class FunctionMaker(Generic[Generated]):
             if "[" in item.name and hasattr(item, "id"):  # From 9.2 on, --last-failed compares parsed ids.
                 item._id = item.id.parse(f"{self._file.nodeid}::{item.name}")
             item.late_fixtures = late_closure
-            item.keywords.__class__ = _Keywords
             yield item, variant
 
     def _fixtures_of(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .evidence import Exchange, Statement
-from .results import Attempt, Step
+from .results import FAILING_STATUSES, Attempt, Step
 from .wording import exchange_text, statement_text
 
 
@@ -17,7 +17,8 @@ def gravity(record: Exchange | Statement) -> int:
 
 def explaining_texts(attempt: Attempt) -> Iterator[tuple[str, str]]:
     """(heading, text) of at most one exchange and one statement, from the steps up to the failure."""
-    steps = _until_failure(attempt)
+    if not (steps := _until_failure(attempt)):
+        return
     if calling := [step for step in steps if step.exchanges]:
         # A fault in any step, or else the worst of the last step that made a request. The later one wins.
         candidates = [
@@ -35,5 +36,11 @@ def explaining_texts(attempt: Attempt) -> Iterator[tuple[str, str]]:
 
 
 def _until_failure(attempt: Attempt) -> list[Step]:
-    failed_at = next((index for index, step in enumerate(attempt.steps) if step.failing), -1)
-    return [step for top in attempt.steps[: failed_at + 1] for step in top.walk()]
+    """Without those that have no such evidence."""
+    steps: list[Step] = []
+    for top in attempt.steps:
+        if top.exchanges or top.statements or top.children:
+            steps += top.walk()
+        if top.status in FAILING_STATUSES:
+            return steps
+    return []

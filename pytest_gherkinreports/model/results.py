@@ -135,9 +135,13 @@ class Attempt(Data):
 
     def failures(self) -> list[Failure]:
         """Every error, the cause of the outcome first. An expected failure is listed too."""
-        return [
-            failure for step in self.steps if step.error or step.children for failure in failures_of(step)
-        ]
+        found: list[Failure] = []
+        for step in self.steps:
+            if step.children:
+                found += failures_of(step)
+            elif step.error:
+                found.append(Failure((step,), step.error))
+        return found
 
 
 def failures_of(step: Step, above: tuple[Step, ...] = ()) -> Iterator[Failure]:
@@ -203,4 +207,5 @@ class Test(Data):
     def failure_class(self) -> str | None:
         if self.verdict != "failed":
             return None
-        return next((failure.error.failure_class for failure in self.last.failures()), "unclassified")
+        failures = self.attempts[-1].failures()
+        return failures[0].error.failure_class if failures else "unclassified"

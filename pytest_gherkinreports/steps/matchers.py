@@ -51,7 +51,7 @@ def of_regex(regex: re.Pattern[str], registry: Any) -> Matcher:
 
 
 def of_expression(source: str, registry: Any) -> Matcher:
-    return Matcher(CucumberExpression(source, registry))
+    return Matcher(CucumberExpression(source, registry))  # type: ignore[no-untyped-call]
 
 
 @lru_cache(maxsize=1024)

@@ -73,7 +73,8 @@ class GlueSet:
             if kind is None or definition.kind in (kind, None):
                 repeatable &= definition.is_repeatable
                 if captured := definition.match(text):
-                    found.append(Found(entry, definition, captured, (Match(definition.record.id, captured[0]),)))
+                    matches = (Match(definition.record.id, captured[0]),)
+                    found.append(Found(entry, definition, captured, matches))
         if repeatable:
             if len(self._remembered) >= _REMEMBERED_TEXTS:
                 self._remembered.clear()

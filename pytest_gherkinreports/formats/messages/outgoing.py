@@ -23,6 +23,7 @@ from .protocol import (
     Meta,
     ParameterType,
     Pattern,
+    PickleStep,
     Result,
     RunHookFinished,
     RunHookStarted,
@@ -103,15 +104,9 @@ def pickle(pickle_id: str, scenario: Scenario, steps: Sequence[GherkinStep], suf
     row = scenario.row
     pickled = []
     for number, step in enumerate(steps):
-        each: dict[str, Any] = {
-            "id": f"{pickle_id}-{number}",
-            "text": step.text,
-            "type": step.type,
-            "astNodeIds": (step.id, row.id) if row and not step.background else (step.id,),
-        }
-        if step.table is not None or step.doc_string:
-            each["argument"] = _step_argument(step)
-        pickled.append(each)
+        node_ids = (step.id, row.id) if row and not step.background else (step.id,)
+        argument = _step_argument(step) if step.table is not None or step.doc_string else None
+        pickled.append(PickleStep(f"{pickle_id}-{number}", step.text, step.type, node_ids, argument))
     return {
         "id": pickle_id,
         "uri": scenario.uri,

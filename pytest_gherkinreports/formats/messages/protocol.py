@@ -133,6 +133,14 @@ class UndefinedParameterType(Message):
     expression: str
 
 
+class PickleStep(Message):
+    id: str
+    text: str
+    type: str
+    ast_node_ids: tuple[str, ...]
+    argument: Any = None
+
+
 class Group(Message):
     value: str | None = None
     start: int | None = None

@@ -14,7 +14,7 @@ from ...model.wording import cut, without_colour
 from ..current import current_recording
 from .classes import CHAIN_LIMIT, classify, family_of
 from .comparisons import Comparisons
-from .frames import calls_of, shown_frames
+from .frames import Call, calls_of, shown_frames
 from .servers import failed_server
 
 T = TypeVar("T")
@@ -70,7 +70,8 @@ class ErrorDescriber:
 
     def _describe_one(self, exception: BaseException, *, is_cause: bool) -> Error:
         message = _attempt(lambda: _message(exception), "<the exception's str() failed>")
-        root, calls = self._config.rootpath, _attempt(lambda: calls_of(exception), [])
+        root = self._config.rootpath
+        calls: list[Call] = _attempt(lambda: calls_of(exception), [])
         return Error(
             _attempt(lambda: _type_name(type(exception)), "Exception"),
             cut(message, MESSAGE_LIMIT),

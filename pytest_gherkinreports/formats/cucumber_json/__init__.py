@@ -1,4 +1,4 @@
-"""Cucumber JSON in Cucumber-JVM's dialect. Its readers judge a scenario by its steps alone."""
+"""Cucumber JSON in Cucumber-JVM's dialect."""
 
 from __future__ import annotations
 
@@ -12,33 +12,22 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
-from ..model.bodies import Body
-from ..model.gherkin import Feature, Scenario
-from ..model.passed_over import passed_over_note
-from ..model.problems import Problem, run_problems
-from ..model.results import FAILING_STATUSES, Step, Test, failures_of
-from ..model.run import Run
-from ..model.wording import evidence_texts, failure_text, name_suffix, unique, without_colour
-from . import PER_FEATURE
-from .common import (
-    FAILING_OUTCOMES,
-    MASKING_OFF,
-    RUN_SUITE,
-    attempt_message,
-    attempt_trace,
-    by_file,
-    has_evidence,
-    problem_text,
-    timestamp,
-    worth_showing,
-)
-from .files import replacing
-from .sidecars import per_feature_manifest, safe_name
+from ...model.bodies import Body
+from ...model.gherkin import Feature, Scenario
+from ...model.passed_over import passed_over_note
+from ...model.problems import Problem, run_problems
+from ...model.results import Test
+from ...model.run import Run
+from ...model.wording import name_suffix, unique
+from .. import PER_FEATURE
+from ..common import MASKING_OFF, RUN_SUITE, attempt_trace, by_file, problem_text, timestamp
+from ..files import replacing
+from ..sidecars import per_feature_manifest, safe_name
+from .steps import add_evidence, stand_in, steps_and_hooks
 
 Json = dict[str, Any]
 
 _RUN_FEATURE = Feature("pytest-run", "Feature", RUN_SUITE, "", 1, "en", (), "", b"")
-_LOG_MEDIA_TYPE = "text/x.cucumber.log+plain"
 _NOT_IN_ID = re.compile(r"[\s'_,!]")
 _FILE_NAME_BYTES = 120
 
@@ -164,7 +153,7 @@ def _elements(run: Run, feature_id: str, tests: list[Test]) -> Iterator[Json]:
             "line": scenario.own_line,
             "start_timestamp": timestamp(test.last.start),
             "tags": [{"name": tag.name} for tag in scenario.tags],
-            **_steps_and_hooks(run, test, scenario.own_line),
+            **steps_and_hooks(run, test, scenario.own_line),
         }
 
 
@@ -178,115 +167,6 @@ def _scenario_id(scenario: Scenario) -> str:
     # Cucumber counts a table's header as its first row.
     row = [scenario.row.examples.name, str(scenario.row.number + 1)] if scenario.row else []
     return _id(*rule, scenario.title, *row)
-
-
-def _steps_and_hooks(run: Run, test: Test, line: int) -> Json:
-    attempt = test.last
-    steps: list[Json] = []
-    parts = {"steps": steps}
-    for step in attempt.steps:
-        if step.gherkin:
-            steps.append(_gherkin_step(run, test, step))
-        elif worth_showing(step):
-            side = "before" if step.kind in ("setup", "before") else "after"
-            hook = run.hooks.get(step.hook_id or "")
-            location = f"{hook.uri}:{hook.line}" if hook else f"pytest {step.kind}"
-            entry: Json = {"match": {"location": location}, "result": _result(test, step)}
-            parts.setdefault(side, []).append(entry)
-            if step.failing:
-                # Readers overlook a failed hook, so a step repeats it, and takes over its evidence.
-                entry = {"keyword": f"{side.title()} ", "name": step.title, "line": line, **entry}
-                steps.append(entry)
-            _add_evidence(entry, step)
-
-    if attempt.outcome in FAILING_OUTCOMES:
-        if not any(step.failing for step in attempt.steps):
-            steps.append(_stand_in("pytest failed this scenario", line, "failed", attempt_message(attempt)))
-    elif attempt.outcome == "skipped":
-        if not any(step["result"]["status"] == "skipped" for step in steps):
-            steps.append(_stand_in("pytest skipped this scenario", line, "skipped"))
-    elif not steps:
-        steps.append(_stand_in("this scenario has no steps", line, "passed"))
-    if remark := _remark(test):
-        steps[0].setdefault("output", []).insert(0, without_colour(remark))
-    return parts
-
-
-def _remark(test: Test) -> str:
-    """What pytest knows of a scenario, and the statuses of its steps cannot say."""
-    attempt = test.last
-    if attempt.outcome == "xfailed":
-        return f"Expected failure: {attempt.reason}\n{attempt_trace(test, attempt)}".rstrip(": \n")
-    if attempt.outcome == "skipped" and attempt.reason:
-        return f"Skipped: {attempt.reason}"
-    return f"Flaky: passed on attempt {len(test.attempts)}" if test.verdict == "flaky" else ""
-
-
-def _stand_in(name: str, line: int, status: str, error: str = "") -> Json:
-    result = {"status": status, "duration": 0} | ({"error_message": without_colour(error)} if error else {})
-    return {"keyword": "* ", "name": name, "line": line, "match": {}, "result": result}
-
-
-def _gherkin_step(run: Run, test: Test, step: Step) -> Json:
-    gherkin = step.gherkin
-    assert gherkin
-    entry: Json = {
-        "keyword": gherkin.keyword,
-        "name": gherkin.text,
-        "line": gherkin.line,
-        "match": _match(run, step),
-        "result": _result(test, step),
-    }
-    if gherkin.table:
-        entry["rows"] = [{"cells": cells} for cells in gherkin.table]
-    if doc_string := gherkin.doc_string:
-        entry["doc_string"] = {"value": doc_string.content, "line": doc_string.line}
-        if doc_string.media_type:
-            entry["doc_string"]["content_type"] = doc_string.media_type
-    if has_evidence(step):
-        _add_evidence(entry, step)
-    return entry
-
-
-def _match(run: Run, step: Step) -> Json:
-    if len(step.matches) != 1:
-        return {}
-    match = step.matches[0]
-    definition = run.definitions.get(match.definition_id)
-    entry: Json = {"location": definition.location} if definition else {}
-    if match.arguments:
-        entry["arguments"] = [
-            {} if each.value is None else {"val": each.value, "offset": each.start or 0}
-            for each in match.arguments
-        ]
-    return entry
-
-
-def _result(test: Test, step: Step) -> Json:
-    result: Json = {
-        "status": "passed" if step.status == "xfailed" else step.status,
-        "duration": step.duration,
-    }
-    if step.status in FAILING_STATUSES:
-        text = "\n\n".join(failure_text(test, failure) for failure in failures_of(step))
-        result["error_message"] = without_colour(text or f"{step.title}: {step.status}")
-    return result
-
-
-def _add_evidence(entry: Json, step: Step) -> None:
-    """Adds no empty list: Jenkins's reader throws on one."""
-    for each in step.walk():
-        if each is not step:
-            entry.setdefault("output", []).append(f"{each.title}: {each.status}")
-        for heading, text in evidence_texts(each):
-            entry.setdefault("output", []).append(f"{heading}:\n{without_colour(text)}")
-        for attachment in each.attachments:
-            if attachment.media_type == _LOG_MEDIA_TYPE:
-                entry.setdefault("output", []).append(attachment.body.read().decode(errors="replace"))
-            else:
-                name = {"name": attachment.name} if attachment.name else {}
-                embedding = {"mime_type": attachment.media_type, "data": attachment.body, **name}
-                entry.setdefault("embeddings", []).append(embedding)
 
 
 def _problems(run: Run, shown: Iterable[Test]) -> list[Problem]:
@@ -310,9 +190,9 @@ def _is_pending(test: Test) -> bool:
 def _problem_elements(run: Run, feature_id: str, problems: list[Problem]) -> Iterator[Json]:
     names = unique(problem.name for problem in problems)
     for line, (problem, name) in enumerate(zip(problems, names, strict=True), 2):
-        step = _stand_in(name, line, "failed", problem_text(problem))
+        step = stand_in(name, line, "failed", problem_text(problem))
         if problem.step:
-            _add_evidence(step, problem.step)
+            add_evidence(step, problem.step)
         yield {
             "id": f"{feature_id};{_id(name)}",
             "type": "scenario",
