@@ -108,6 +108,7 @@ PRIVATE_NAMES = [
     "gherkin.parser:Parser.match_token",
     "gherkin.pickles.compiler:Compiler._interpolate",
     "plugins._inner_hookexec",
+    "plugins.hook.pytest_runtest_makereport._remove_plugin",
 ]
 FROM_PYTEST_9_2 = [
     "_pytest.python:CallSpec",

@@ -40,7 +40,7 @@ class Suite:
         self._config = config
         self.options = options
         _collect_garbage_less_often(config)
-        self.library = Library(config.rootpath, options.encoding)
+        self.library = Library(config, options.encoding)
         self.bdd_hooks = Hooks(config)
         self.markers = Markers(config, self.bdd_hooks)
         self.bindings = Bindings(self)
@@ -143,6 +143,7 @@ class Suite:
     def start_running(self, session: pytest.Session, recorder: Recorder) -> None:
         self.bdd_hooks.connect()
         if self._glue or self.bindings.bound:
+            self.bdd_hooks.drop_idle_recorder()
             speed_up_request(self._config)
             recorder.send(self.glue(session).catalogue())
             self._config.pluginmanager.register(LateHooks(self._config, recorder))

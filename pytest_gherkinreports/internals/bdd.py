@@ -107,11 +107,18 @@ class Hooks:
 
     def connect(self) -> None:
         """Call it again once all conftest files are loaded."""
-        without: list[object] = [] if _recorder_is_read(self._config) else [bdd_plugin]
+        self._is_read = _recorder_is_read(self._config)
+        without: list[object] = [] if self._is_read else [bdd_plugin]
         self._callers = {
             name: caller for name in self._NAMES if (caller := _caller(self._config, name, without))
         }
         self.look_again()
+
+    def drop_idle_recorder(self) -> None:
+        """Once no conftest file can follow. It would seek a record that it never made, for every report."""
+        hook = self._config.hook.pytest_runtest_makereport
+        if not self._is_read and any(each.plugin is bdd_plugin for each in hook.get_hookimpls()):
+            hook._remove_plugin(bdd_plugin)
 
     def look_again(self) -> None:
         """Call it when a plugin has been registered."""

@@ -36,10 +36,10 @@ class Feature(Data):
     @property
     def document(self) -> bytes:
         """The gherkinDocument message, as JSON."""
-        return _unpack(self.packed_document)
+        return unpack(self.packed_document)
 
 
-_unpack = lru_cache(maxsize=8)(zlib.decompress)
+unpack = lru_cache(maxsize=8)(zlib.decompress)
 
 
 def pack(document: object) -> bytes:

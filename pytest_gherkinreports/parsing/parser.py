@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import pytest
 from gherkin.ast_builder import AstBuilder
 from gherkin.errors import CompositeParserException, ParserException
 from gherkin.stream.id_generator import IdGenerator
@@ -21,26 +22,31 @@ from ..internals.bdd import Scenario as BddScenario
 from ..internals.bdd import Step as BddStep
 from ..internals.gherkin import PickleCompiler, QuickParser
 from ..model.documents import Document
-from ..model.gherkin import GherkinStep, Pickle, Scenario, StepType
+from ..model.gherkin import GherkinStep, Pickle, Scenario, StepType, pack, unpack
 from ..model.paths import relative
 from ..model.results import SyntaxProblem
 from .errors import FeatureFileError
 from .lookalikes import lookalikes, odd_character
+from .saved_trees import SavedTrees
 
 _PLACEHOLDER = re.compile(r"<\w[^<>]*>")
 _TYPES: dict[str, StepType] = {"given": "Context", "when": "Action", "then": "Outcome"}
 
 
 class ParsedFeature:
-    def __init__(self, path: Path, root: Path, encoding: str) -> None:
+    def __init__(self, path: Path, root: Path, encoding: str, saved: SavedTrees) -> None:
         __tracebackhide__ = True
         self.path = path
         self.real_path = path.resolve()  # A file may be bound by one path and collected by another.
         self.root = root
         uri = relative(path, root)
         source = _read(path, uri, encoding)
-        tree = _parse(source, uri)
-        document = Document(tree, source)
+        if packed := saved.get(uri, source):
+            tree = msgspec.json.decode(unpack(packed))
+        else:
+            tree = _parse(source, uri)
+            saved.save(uri, source, packed := pack(tree))
+        document = Document(tree, source, packed)
         self.feature = document.feature
         self.lookalikes = tuple(lookalikes(tree, source))
         self.pickles = [document.pickle(each) for each in PickleCompiler().compile(tree)]
@@ -124,15 +130,16 @@ class ParsedFeature:
 
 
 class Library:
-    def __init__(self, root: Path, encoding: str) -> None:
-        self._root = root
+    def __init__(self, config: pytest.Config, encoding: str) -> None:
+        self._root = config.rootpath
+        self._saved = SavedTrees(config)
         self._encoding = encoding
         self._parsed: dict[Path, ParsedFeature] = {}
 
     def parse(self, path: Path, encoding: str | None = None) -> ParsedFeature:
         __tracebackhide__ = True
         if path not in self._parsed:
-            self._parsed[path] = ParsedFeature(path, self._root, encoding or self._encoding)
+            self._parsed[path] = ParsedFeature(path, self._root, encoding or self._encoding, self._saved)
         return self._parsed[path]
 
 

@@ -16,6 +16,8 @@ from .frames import Call, calls_of
 
 E = TypeVar("E", bound=BaseException)
 
+Raised = tuple[BaseException, Sequence[Call]]
+
 CHAIN_LIMIT = 100
 _INPUT_MARK = "_gherkin_input"
 
@@ -98,9 +100,9 @@ def family_of(exception: BaseException) -> list[BaseException]:
     return list(family.values())
 
 
-def classify(exception: BaseException, plugin_modules: Callable[[], Collection[str]]) -> str | None:
-    """None where no class fits."""
-    family = [(each, calls_of(each)) for each in family_of(exception)]
+def classify(family: Sequence[Raised], plugin_modules: Callable[[], Collection[str]]) -> str | None:
+    """Of the family's first exception. None where no class fits."""
+    exception = family[0][0]
     kinds = [found for each, calls in family if (found := _by_kind(each, calls))]
     if isinstance(exception, pytest.fail.Exception) and kinds[0] == "assertion":
         # `except ConnectionError: pytest.fail(...)` checks nothing: it rewords the error.
@@ -120,6 +122,8 @@ def _by_kind(exception: BaseException, calls: Sequence[Call]) -> str | None:
         return "reset"
     if isinstance(exception, pytest.fail.Exception):
         return _of_pytest_fail(calls)
+    if type(exception) is AssertionError:  # by far the commonest
+        return "assertion"
     names = [f"{str(each.__module__).partition('.')[0]}.{each.__name__}" for each in type(exception).__mro__]
     found = next((_CLASS_OF[name] for name in names if name in _CLASS_OF), None)
     # An in-process client calls the application, and has no part in what fails there.

@@ -12,7 +12,7 @@ from ...model.evidence import Error
 from ...model.servers import CONNECTION_CLASSES
 from ...model.wording import cut, without_colour
 from ..current import current_recording
-from .classes import CHAIN_LIMIT, classify, family_of
+from .classes import CHAIN_LIMIT, Raised, classify, family_of
 from .comparisons import Comparisons
 from .frames import Call, calls_of, shown_frames
 from .servers import failed_server
@@ -50,8 +50,8 @@ class ErrorDescriber:
 
     def describe(self, exception: BaseException, *, default_class: str = "unclassified") -> Error:
         """Never raises, whatever the exception's own code does."""
-        error = self._describe_one(exception, is_cause=False)
-        relatives: list[BaseException] = _attempt(lambda: family_of(exception)[1:], [])
+        first, *relatives = family = list(map(_raised, _attempt(lambda: family_of(exception), [exception])))
+        error = self._describe_one(first, is_cause=False)
         # The root of a long chain says more than its middle.
         shown = relatives if len(relatives) <= CAUSE_LIMIT else relatives[: CAUSE_LIMIT - 1] + relatives[-1:]
         causes = [self._describe_one(each, is_cause=True) for each in shown]
@@ -61,17 +61,17 @@ class ErrorDescriber:
         error.causes = tuple(causes)
         error.failure_class = (
             self._class_from_hook(exception, error)
-            or _attempt(lambda: classify(exception, self._plugin_modules), None)
+            or _attempt(lambda: classify(family, self._plugin_modules), None)
             or default_class
         )
         if error.failure_class in CONNECTION_CLASSES:
             error.server = _attempt(lambda: failed_server(exception), "")
         return error
 
-    def _describe_one(self, exception: BaseException, *, is_cause: bool) -> Error:
+    def _describe_one(self, raised: Raised, *, is_cause: bool) -> Error:
+        exception, calls = raised
         message = _attempt(lambda: _message(exception), "<the exception's str() failed>")
         root = self._config.rootpath
-        calls: list[Call] = _attempt(lambda: calls_of(exception), [])
         return Error(
             _attempt(lambda: _type_name(type(exception)), "Exception"),
             cut(message, MESSAGE_LIMIT),
@@ -86,7 +86,7 @@ class ErrorDescriber:
         except KeyboardInterrupt:
             raise
         except BaseException as failure:
-            problem = f"raised {self._describe_one(failure, is_cause=True).headline}"
+            problem = f"raised {self._describe_one(_raised(failure), is_cause=True).headline}"
         else:
             if not name:
                 return None
@@ -107,6 +107,10 @@ def _attempt(work: Callable[[], T], otherwise: T) -> T:
         return work()
     except (Exception, SystemExit, pytest.fail.Exception, pytest.skip.Exception):
         return otherwise
+
+
+def _raised(exception: BaseException) -> Raised:
+    return exception, _attempt(lambda: calls_of(exception), list[Call]())
 
 
 def _type_name(kind: type[BaseException]) -> str:
