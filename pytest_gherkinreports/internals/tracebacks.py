@@ -66,14 +66,13 @@ def hide_machinery(item: pytest.Item) -> None:
 
 def users_frames(node: Node, excinfo: pytest.ExceptionInfo[BaseException]) -> Traceback:
     """A node's `_traceback_filter`. pytest does not ask it when --full-trace is given."""
-    shown = [each for each in _beyond_machinery(excinfo.tb) if not Entry(each).ishidden(excinfo)]
-    if is_auto := node.config.getoption("tbstyle", "auto") == "auto":
-        shown = _without_go_betweens(shown)
     start = node.config.invocation_params.dir
-    return Traceback(
-        Entry(each, "short" if is_auto and 0 < index < len(shown) - 1 else None, start)
-        for index, each in enumerate(shown)
-    )
+    entries = (Entry(each, None, start) for each in _beyond_machinery(excinfo.tb))
+    shown = [each for each in entries if not each.ishidden(excinfo)]
+    if len(shown) > 2 and node.config.getoption("tbstyle", "auto") == "auto":
+        first, *between, last = _without_go_betweens(shown)
+        shown = [first, *(Entry(each._rawentry, "short", start) for each in between), last]
+    return Traceback(shown)
 
 
 def _beyond_machinery(entry: TracebackType | None) -> list[TracebackType]:
@@ -100,9 +99,9 @@ def _machinery_of(filename: str) -> Literal["pluggy", "other", None]:
     return "pluggy" if filename.startswith(_PLUGGY) else "other" if filename.startswith(_MACHINERY) else None
 
 
-def _without_go_betweens(entries: list[TracebackType]) -> list[TracebackType]:
+def _without_go_betweens(entries: list[Entry]) -> list[Entry]:
     """Some thirty frames of libraries lie between a step and the application that TestClient calls."""
-    own = [index for index, each in enumerate(entries) if not is_library(*_origin(each.tb_frame))]
+    own = [index for index, each in enumerate(entries) if not is_library(*_origin(each.frame.raw))]
     if not own:
         return entries
     return [*entries[: own[0]], *(entries[index] for index in own), *entries[own[-1] + 1 :]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import starmap
 
 from msgspec.structs import astuple
 
@@ -90,7 +91,12 @@ def unique(names: Iterable[str]) -> Iterator[str]:
 def row_values(test: Test) -> str:
     """The cells of its Examples row, each after its column: name = bob, age = 7."""
     row = test.scenario.row if test.scenario else None
-    pairs = zip(row.examples.header, row.cells, strict=False) if row else ()
+    return _cells_text(row.examples.header, row.cells) if row else ""
+
+
+@lru_cache(maxsize=1)  # Each failed step of a row shows it.
+def _cells_text(header: tuple[str, ...], cells: tuple[str, ...]) -> str:
+    pairs = zip(header, cells, strict=False)
     return ", ".join(f"{column} = {cut_line(cell, _LONGEST_CELL) or _EMPTY_CELL}" for column, cell in pairs)
 
 
@@ -127,14 +133,15 @@ def failure_text(test: Test, failure: Failure) -> str:
 
 
 def error_text(error: Error) -> str:
-    lines = [_frame_text(*astuple(frame)) for frame in error.frames]
+    lines = list(starmap(_frame_text, map(astuple, error.frames)))
     if not (error.trace and error.message in error.trace):
         lines.append(": ".join(filter(None, (error.type, error.message))))
     if error.trace:
         lines.append(error.trace)
     if error.diff:
         lines += ["", *diff_lines(error.diff)]
-    lines += [f"\nCaused by:\n{error_text(cause)}" for cause in error.causes]
+    for cause in error.causes:
+        lines.append(f"\nCaused by:\n{error_text(cause)}")
     return "\n".join(lines)
 
 

@@ -31,10 +31,11 @@ def show_feature_lines(report: pytest.TestReport, recording: TestRecording, exce
         report.location = (path, line, name.replace(scenario.title, scenario.name, 1))
     places = places or [(scenario.uri, scenario.line, "scenario", heading)]
     root, start = config.rootpath, config.invocation_params.dir
-    shown = [
-        (relative(os.path.join(root, uri), start), line, where, text) for uri, line, where, text in places
-    ]
-    lead_with(report, shown, getattr(exception, "__notes__", ()))
+    if start != root:
+        places = [
+            (relative(os.path.join(root, uri), start), line, where, text) for uri, line, where, text in places
+        ]
+    lead_with(report, places, getattr(exception, "__notes__", ()))
 
 
 def _table(row: Row) -> str:

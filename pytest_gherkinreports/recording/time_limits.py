@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
 import pytest
@@ -13,6 +14,9 @@ from ..clock import now
 
 # The limit is put off, not lifted: our work calls the user's code, such as a __str__, which may hang.
 _ALLOWANCE_SECONDS = 60
+
+# The seconds that it has left, and a function that sets them.
+_Timer = tuple[float, Callable[[float], object]]
 
 
 class _ThreadTimer(NamedTuple):
@@ -36,10 +40,13 @@ class ThreadTimers:
         item.stash[_THREAD_TIMER] = None
 
 
-@contextmanager
-def time_limit_put_off(item: pytest.Item | None) -> Iterator[None]:
+def time_limit_put_off(item: pytest.Item | None) -> AbstractContextManager[None]:
     """After the block, the test has as much time left as it had before it."""
-    timers = [(left, restart) for left, restart in _timers(item) if left > 0]
+    return _put_off(timers) if (timers := _running_timers(item)) else nullcontext()
+
+
+@contextmanager
+def _put_off(timers: list[_Timer]) -> Iterator[None]:
     for left, restart in timers:
         restart(left + _ALLOWANCE_SECONDS)
     try:
@@ -49,18 +56,18 @@ def time_limit_put_off(item: pytest.Item | None) -> Iterator[None]:
             restart(left)
 
 
-def _timers(item: pytest.Item | None) -> Iterator[tuple[float, Callable[[float], object]]]:
-    """The seconds that each has left, and a function that sets them."""
+def _running_timers(item: pytest.Item | None) -> list[_Timer]:
+    timers: list[_Timer] = []
     if hasattr(signal, "getitimer"):  # pytest-timeout's "signal" method, or signal.alarm()
         left, interval = signal.getitimer(signal.ITIMER_REAL)
-        if not interval:  # One that repeats is a profiler's.
-            yield left, lambda seconds: signal.setitimer(signal.ITIMER_REAL, seconds)
-    if item and (timer := item.stash.get(_THREAD_TIMER, None)):
+        if left > 0 and not interval:  # One that repeats is a profiler's.
+            timers.append((left, partial(signal.setitimer, signal.ITIMER_REAL)))
+    timer = item.stash[_THREAD_TIMER] if item and _THREAD_TIMER in item.stash else None
+    if item and timer and (left := timer.settings.timeout - (now() - timer.start) / 1e9) > 0:
+        timers.append((left, partial(_restart, item, timer.settings)))
+    return timers
 
-        def restart(seconds: float) -> None:
-            item.config.hook.pytest_timeout_cancel_timer(item=item)
-            item.config.hook.pytest_timeout_set_timer(
-                item=item, settings=timer.settings._replace(timeout=seconds)
-            )
 
-        yield timer.settings.timeout - (now() - timer.start) / 1e9, restart
+def _restart(item: pytest.Item, settings: Any, seconds: float) -> None:
+    item.config.hook.pytest_timeout_cancel_timer(item=item)
+    item.config.hook.pytest_timeout_set_timer(item=item, settings=settings._replace(timeout=seconds))

@@ -71,18 +71,18 @@ class ErrorDescriber:
     def _describe_one(self, raised: Raised, *, is_cause: bool) -> Error:
         exception, calls = raised
         message = _attempt(lambda: _message(exception), "<the exception's str() failed>")
-        root = self._config.rootpath
-        return Error(
-            _attempt(lambda: _type_name(type(exception)), "Exception"),
-            cut(message, MESSAGE_LIMIT),
-            frames=_attempt(lambda: shown_frames(exception, calls, root, is_cause=is_cause), ()),
-            diff=_attempt(lambda: self._comparisons.diff_for(exception, calls, message), None),
-        )
+        error = Error(_attempt(lambda: _type_name(type(exception)), "Exception"), cut(message, MESSAGE_LIMIT))
+        if calls or isinstance(exception, SyntaxError):  # The error of a step that never began has neither.
+            root = self._config.rootpath
+            error.frames = _attempt(lambda: shown_frames(exception, calls, root, is_cause=is_cause), ())
+            error.diff = _attempt(lambda: self._comparisons.diff_for(exception, calls, message), None)
+        return error
 
     def _class_from_hook(self, exception: BaseException, error: Error) -> str | None:
         """A hook that fails is noted on the error, and must not hide the failure it was asked about."""
+        hook = self._config.hook.pytest_gherkin_classify
         try:
-            name = self._config.hook.pytest_gherkin_classify(exception=exception)
+            name = hook(exception=exception) if hook.get_hookimpls() else None
         except KeyboardInterrupt:
             raise
         except BaseException as failure:

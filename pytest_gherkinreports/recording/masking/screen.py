@@ -35,12 +35,13 @@ class Screen:
     def __init__(self, places: Places, known: Needles) -> None:
         self._places = places
         self._known = known
-        self._signs = tuple(dict.fromkeys((*places.cues, *ESCAPE_SIGNS, *GAP_SIGNS)))
         self._forget()
 
     def _forget(self) -> None:
         self._clean: defaultdict[Style, set[str]] = defaultdict(set)
         self._size, self._count_of_known = 0, len(self._known)
+        gaps = GAP_SIGNS if self._known else ()  # Only a known value can be found cut short.
+        self._signs = tuple(dict.fromkeys((*self._places.cues, *ESCAPE_SIGNS, *gaps)))
 
     def may_change(self, part: object) -> bool:
         contents, names = _Contents(part), self._places.names
@@ -112,7 +113,7 @@ class _Contents:
                 texts.append(gherkin.template)
             if background := gherkin.background:
                 texts += (background.name, background.description)
-            if gherkin.table or gherkin.doc_string:
+            if gherkin.table or gherkin.doc_string or gherkin.table_template or gherkin.doc_string_template:
                 written = gherkin.table_template, gherkin.doc_string_template
                 self._take((gherkin.table, gherkin.doc_string, *written), texts)
         for match in step.matches:
