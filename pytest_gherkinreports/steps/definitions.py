@@ -107,7 +107,7 @@ class StepDefinition:
         """None if the text does not match. This is for collection, so no type of the user's converts it."""
         if self._format:
             return self.fixtures if self._format.fits(text) else None
-        if not self.match(text):
+        if not (self.parser.is_matching(text) if self.positional else self.match(text)):
             return None
         return self._unfilled(self.parser.parse_arguments(text)) if self.fixtures is None else self.fixtures
 

@@ -142,16 +142,21 @@ class Expression(StepParser):
         return [name for name in self.type_names() if not registry().lookup_by_type_name(name)]
 
     def match(self, text: str) -> Matched | None:
+        found = self._find(text)
+        return found and found[0].read(*found[1:])
+
+    def _find(self, text: str) -> tuple[Matcher, re.Match[str], int] | None:
+        """With the match come its matcher, and where in the text it was sought."""
         if self._frame is None:
             if self.unknown_types():
                 return None
             self._frame = self._framed()
-        before, core, after = self._frame
-        if "\n" in text:  # The core's $ would match before one.
-            return self._whole.match(text)
+        # The core's $ would match before a line break.
+        before, core, after = ("", self._whole, "") if "\n" in text else self._frame
         if not (text.startswith(before) and text.endswith(after, len(before))):
             return None
-        return core.match(text[len(before) : len(text) - len(after)], len(before))
+        found = core.regex.match(text[len(before) : len(text) - len(after)])
+        return found and (core, found, len(before))
 
     def _framed(self) -> tuple[str, Matcher, str]:
         """The text around the parameters is only compared. Compiling is slow, and many have the same core."""
@@ -174,7 +179,7 @@ class Expression(StepParser):
         return make(self.name, registry())
 
     def is_matching(self, name: str) -> bool:
-        return self.match(name) is not None
+        return self._find(name) is not None
 
     def parse_arguments(self, name: str) -> dict[str, Any] | None:
         """Its arguments have no names."""

@@ -1,4 +1,4 @@
-"""Matches a compiled expression against a text, and gives its arguments as the reports show them."""
+"""A compiled expression: its regex, and the arguments of a match as the reports show them."""
 
 from __future__ import annotations
 
@@ -28,14 +28,12 @@ class Matcher:
 
     def __init__(self, compiled: Any, regex: re.Pattern[str] | None = None) -> None:
         self._compiled = compiled
-        self._regex = regex or compiled.tree_regexp.regexp
+        self.regex: re.Pattern[str] = regex or compiled.tree_regexp.regexp
         self._groups = _numbered(compiled.tree_regexp.group_builder, count()).children
 
-    def match(self, text: str, offset: int = 0) -> Matched | None:
-        """`offset` is where the text begins in its step."""
-        if not (found := self._regex.match(text)):
-            return None
-        types = self._types(text)
+    def read(self, found: re.Match[str], offset: int) -> Matched:
+        """`offset` is where the matched text begins in its step."""
+        types = self._types(found.string)
         pairs = zip(self._groups, types, strict=True)
         return tuple([_argument(found, offset, group, kind.name) for group, kind in pairs]), types
 

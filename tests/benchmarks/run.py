@@ -60,7 +60,8 @@ def direct(name, suite, *options):
 
 
 def floor(name, suite, *options):
-    return Case(name, suite.write_plain, [*PYTEST, "--junitxml=out/report.xml", *options])
+    command = [*PYTEST, "--junitxml=out/report.xml", *options]
+    return Case(name, suite.write_plain, command, int(suite.outcome != "passed"))
 
 
 def behave(name, suite):
@@ -74,6 +75,8 @@ def runners():
     suite = Suite()
     yield behave("behave, JSON and JUnit", suite)
     yield direct("direct scenarios, four reports", suite)
+    yield direct("the same, with --cache-clear", suite, "--cache-clear")
+    yield direct("Cucumber Expressions and a fixture", Suite(pattern="expression", shared_fixture=True))
     yield floor("empty pytest functions, --junitxml", suite)
     if CUCUMBER.exists():
         formats = ("junit:r.xml", "json:r.json", "message:r.ndjson", "html:r.html")
@@ -91,6 +94,8 @@ def red(outcome):
     yield behave(f"behave, all {outcome}", suite)
     yield direct(f"direct scenarios, all {outcome}", suite)
     yield direct("the same, with the two plugins", suite, *NEIGHBOURS)
+    if outcome == "failed":
+        yield floor("pytest functions that fail, with the two plugins", suite, *NEIGHBOURS)
 
 
 def step_module():
@@ -157,7 +162,7 @@ def compare(cases, rounds):
         for _ in range(1 + rounds):
             for case, folder in zip(cases, folders, strict=True):
                 case.measure(folder)
-    # The first round compiles the suite's Python files, and does not count.
+    # The first round compiles the suite's Python files and fills pytest's cache, and does not count.
     medians = [statistics.median(case.seconds[1:]) for case in cases]
     for case, seconds in zip(cases, medians, strict=True):
         spread = f"{min(case.seconds[1:]):.1f}–{max(case.seconds[1:]):.1f}"

@@ -22,6 +22,7 @@ class Suite:
     pattern: str = "parse"
     shared_start: bool = False  # definitions differ only in their last words
     target_fixture: bool = False  # every scenario sets one
+    shared_fixture: bool = False  # every step takes one
     attachment_bytes: int = 0  # every scenario attaches this much
     # "failed": each scenario fails in its first Then. "undefined": every step has a typing error.
     outcome: str = "passed"
@@ -82,11 +83,14 @@ class Suite:
             body = (
                 f"attach(os.urandom({self.attachment_bytes}), 'image/png')" if attaches else self.body(number)
             )
+            parameters = ["amount", "label"] * has_arguments + ["shop"] * self.shared_fixture
             lines += [
                 f"@{KINDS[number % 3]}({pattern}{target})",
-                f"def step{number}({'amount, label' if has_arguments else ''}):",
+                f"def step{number}({', '.join(parameters)}):",
                 f"    {body}",
             ]
+        if self.shared_fixture:
+            lines += ["import pytest", "@pytest.fixture", "def shop():", "    return {}"]
         write(root / "conftest.py", lines)
 
     def write_bound(self, root):
@@ -98,7 +102,8 @@ class Suite:
     def write_plain(self, root):
         write(root / "pytest.ini", ["[pytest]"])
         for file in range(self.scenarios // SCENARIOS_PER_FILE):
-            tests = [f"def test_case{number}():\n    pass" for number in range(SCENARIOS_PER_FILE)]
+            body = "pass" if self.outcome == "passed" else "assert len(__name__) == -1"
+            tests = [f"def test_case{number}():\n    {body}" for number in range(SCENARIOS_PER_FILE)]
             write(root / f"test_area{file:04}.py", tests)
 
     def write_behave(self, root):
