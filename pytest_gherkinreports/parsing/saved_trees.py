@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2s
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import pytest
@@ -21,7 +21,7 @@ class SavedTrees:
         self._config = config
 
     def get(self, uri: str, source: str) -> bytes | None:
-        with suppress(OSError):
+        with suppress(OSError, PackageNotFoundError):
             if self._folder:
                 data = (self._folder / _name(uri)).read_bytes()
                 seal, packed = data[: blake2s.MAX_DIGEST_SIZE], data[blake2s.MAX_DIGEST_SIZE :]
@@ -29,7 +29,7 @@ class SavedTrees:
         return None
 
     def save(self, uri: str, source: str, packed: bytes) -> None:
-        with suppress(OSError):
+        with suppress(OSError, PackageNotFoundError):
             if self._folder:
                 (self._folder / _name(uri)).write_bytes(self._seal(uri, source, packed) + packed)
 

@@ -61,3 +61,19 @@ def test_a_mistaken_pattern_is_refused_where_it_stands():
         given(lambda: None)
     with pytest.raises(ValueError, match="put a backslash before it"):
         given("I GET /books")
+
+
+def test_a_regular_expression_keeps_its_flags(project):
+    project.write(
+        "conftest.py",
+        r"""
+        import re
+        from pytest_gherkinreports import given
+
+        @given(re.compile(r"i \ wait \ (\d+)  # seconds", re.IGNORECASE | re.VERBOSE))
+        def wait(seconds):
+            assert seconds == 3
+        """,
+    )
+    project.feature("Feature: F\n  Scenario: S\n    Given I WAIT 3\n")
+    project.run().assert_outcomes(passed=1)

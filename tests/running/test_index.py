@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from pytest_bdd import parsers
 
 from pytest_gherkinreports.internals.bdd import StepFunctionContext
-from pytest_gherkinreports.internals.expressions import PlainExpression
 from pytest_gherkinreports.steps.definitions import StepDefinition
-from pytest_gherkinreports.steps.expressions import expression, registry
+from pytest_gherkinreports.steps.expressions import expression, registry, transformed
 from pytest_gherkinreports.steps.index import Entry
 from pytest_gherkinreports.steps.scopes import GlueSet, Scope
 from pytest_gherkinreports.steps.words import words_of
@@ -132,24 +131,51 @@ def test_definitions_that_share_their_first_words_are_told_apart():
         assert len(glue.index.candidates(words_of("the user has 3 of kind17"))) == 1
 
 
-PLAIN = {each: each for each in ("a", " ", "é", ".", "[", "]", "^", "$", "|", "*", '"')} | {
-    "{int}": "-7",
-    "{float}": "1.5",
-    "{string}": "'a b'",
-    "{word}": "it",
-    "{}": "a b",
+PLAIN = {each: [each] for each in ("a", " ", "é", ".", "[", "]", "^", "$", "|", "*", '"')} | {
+    "{int}": ["-7", "7"],
+    "{float}": ["1.5"],
+    "{string}": ["'a b'", '""', r'"a \" b"', '"a\nb"'],
+    "{word}": ["it", "a"],
+    "{}": ["a b", "", "a\n"],
 }
 
 
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.lists(st.sampled_from(list(PLAIN)), max_size=8))
-def test_a_plain_expression_is_what_the_library_makes_of_it(pieces):
-    def reading(kind):
-        compiled = kind("".join(pieces), registry())
-        found = compiled.match("".join(PLAIN[each] for each in pieces))
-        return compiled.regexp, [(each.group.start, each.group.values, each.value) for each in found]
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(st.randoms(use_true_random=True, note_method_calls=False))
+def test_an_expression_matches_as_the_librarys_does(rng):
+    pieces = PLAIN | rng.choice([{}, {"(s)": ["", "s"], " x/y ": [" x ", " y "]}])
+    chosen = rng.choices(list(pieces), k=rng.randint(0, 6))
+    ours, theirs = expression("".join(chosen)), CucumberExpression("".join(chosen), registry())
 
-    assert reading(PlainExpression) == reading(CucumberExpression)
+    def tree(group):
+        return (
+            group.value,
+            None if group.value is None else group.start,
+            list(map(tree, group.children or ())),
+        )
+
+    for _ in range(8):
+        text = "".join(rng.choice(pieces[each]) for each in chosen if rng.random() < 0.9)
+        text += rng.choice(["", "", "\n", " "])
+        matched, expected = ours.match(text), theirs.match(text)
+        assert (matched is not None) == ours.is_matching(text) == (expected is not None), text
+        if matched:
+            assert list(map(tree, matched[0])) == [tree(each.group) for each in expected]
+            assert transformed(*matched) == [each.value for each in expected]
+
+
+def test_a_type_of_the_users_sees_the_text_around_it(project):
+    project.steps(r"""
+        from pytest_gherkinreports import expression, parameter_type
+
+        parameter_type("grams", r"(?<=weighs )\d+(?= g)", int)
+
+        @step(expression("it weighs {grams} g"))
+        def weighs(grams):
+            assert grams == 5
+    """)
+    project.feature("Feature: F\n  Scenario: S\n    Given it weighs 5 g\n")
+    project.run().assert_outcomes(passed=1)
 
 
 def test_a_repeated_step_gets_fresh_arguments(project):
