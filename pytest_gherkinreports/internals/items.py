@@ -76,7 +76,7 @@ class GeneratedFunction(pytest.Function):
         """As pytest's, which goes through three generators. Each plugin asks for its own marks."""
         for node in (self, *self.parent.lineage):
             for mark in node.own_markers:
-                if name is None or mark.name == name:
+                if name is None or getattr(mark, "name", None) == name:
                     yield mark
 
     def setup(self) -> None:

@@ -132,10 +132,9 @@ class Expression(StepParser):
 
     def argument_count(self) -> int:
         if self.regex:
-            from cucumber_expressions.tree_regexp import TreeRegexp
+            from .matchers import of_regex
 
-            tree: Any = TreeRegexp
-            return len(tree(self.regex).group_builder.children)
+            return len(of_regex(self.regex, registry()).groups)
         return sum(found[1] is not None for found in _TYPE_NAME.finditer(self.name))
 
     def unknown_types(self) -> list[str]:

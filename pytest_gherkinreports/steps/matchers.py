@@ -17,6 +17,9 @@ from ..model.results import Argument
 # The arguments, and cucumber-expressions' ParameterType for each.
 Matched = tuple[tuple[Argument, ...], Sequence[Any]]
 
+# In a verbose pattern. The group is an escape or a class, within which neither counts.
+_SPACE_OR_COMMENT = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?#[^)]*\))|[ \t-\r]+|#[^\n]*", re.DOTALL)
+
 
 class _Group(NamedTuple):
     number: int
@@ -29,12 +32,12 @@ class Matcher:
     def __init__(self, compiled: Any, regex: re.Pattern[str] | None = None) -> None:
         self._compiled = compiled
         self.regex: re.Pattern[str] = regex or compiled.tree_regexp.regexp
-        self._groups = _numbered(compiled.tree_regexp.group_builder, count()).children
+        self.groups = _numbered(compiled.tree_regexp.group_builder, count()).children
 
     def read(self, found: re.Match[str], offset: int) -> Matched:
         """`offset` is where the matched text begins in its step."""
         types = self._types(found.string)
-        pairs = zip(self._groups, types, strict=True)
+        pairs = zip(self.groups, types, strict=True)
         return tuple([_argument(found, offset, group, kind.name) for group, kind in pairs]), types
 
     def _types(self, text: str) -> Sequence[Any]:
@@ -44,8 +47,9 @@ class Matcher:
 
 
 def of_regex(regex: re.Pattern[str], registry: Any) -> Matcher:
-    # The library compiles the pattern anew, without its flags.
-    return Matcher(RegularExpression(regex, registry), regex)
+    # The library drops a pattern's flags, so it only gets to read the groups.
+    source = _SPACE_OR_COMMENT.sub(r"\1", regex.pattern) if regex.flags & re.VERBOSE else regex.pattern
+    return Matcher(RegularExpression(source, registry), regex)
 
 
 def of_expression(source: str, registry: Any) -> Matcher:

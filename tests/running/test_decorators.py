@@ -70,9 +70,9 @@ def test_a_regular_expression_keeps_its_flags(project):
         import re
         from pytest_gherkinreports import given
 
-        @given(re.compile(r"i \ wait \ (\d+)  # seconds", re.IGNORECASE | re.VERBOSE))
-        def wait(seconds):
-            assert seconds == 3
+        @given(re.compile(r"i \ wait \ ( \d+ ) [ #]?  # 1) (seconds)", re.IGNORECASE | re.VERBOSE))
+        def wait(seconds, request):
+            assert (seconds, request.node.name) == (3, "S")
         """,
     )
     project.feature("Feature: F\n  Scenario: S\n    Given I WAIT 3\n")
