@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pytest
+from pytest_bdd import parsers
 from pytest_bdd.exceptions import StepImplementationError
 
 from ..internals.bdd import RESERVED_ARGUMENTS
@@ -56,6 +57,10 @@ def _why_a_fixture(definition: StepDefinition, name: str) -> str:
     note = f"{definition.record.location} takes {name} as a fixture"
     if definition.positional and definition.filled:
         note += f", since its pattern's arguments go to the first parameters: {', '.join(definition.filled)}"
+    elif isinstance(definition.parser, parsers.re):
+        regex = definition.parser.regex
+        if regex.groups > len(regex.groupindex) > 0:
+            note += f", since only the named groups of its pattern are passed: {', '.join(regex.groupindex)}"
     return f"{note}."
 
 

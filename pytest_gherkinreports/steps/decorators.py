@@ -75,7 +75,6 @@ def _parser(pattern: object) -> str | StepParser:
     if not isinstance(pattern, str | re.Pattern):
         raise TypeError(f'A step needs a pattern, as in @given("I have {{int}} cukes"), not {pattern!r}')
     if isinstance(pattern, re.Pattern) and pattern.groupindex:
-        # cucumber-expressions takes (?P<name>...) for a group that captures nothing.
         return parsers.re(pattern.pattern, pattern.flags)
     # Plain text means the same to pytest-bdd, and needs no compiling.
     return pattern if isinstance(pattern, str) and not SPECIAL.search(pattern) else Expression(pattern)

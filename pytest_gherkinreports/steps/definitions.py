@@ -50,7 +50,7 @@ class StepDefinition:
             self.match, self.words = self._match_regex, of_regex(self.parser.regex)
         elif parser_type is Expression:
             self.match = self.parser.match
-            self.words = frozenset() if self.parser.regex else of_expression(self.parser.name)
+            self.words = of_regex(self.parser.regex) if self.parser.regex else of_expression(self.parser.name)
 
     @cached_property
     def record(self) -> Definition:

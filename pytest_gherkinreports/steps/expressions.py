@@ -154,7 +154,9 @@ class Expression(StepParser):
         before, core, after = ("", self._whole, "") if "\n" in text else self._frame
         if not (text.startswith(before) and text.endswith(after, len(before))):
             return None
-        found = core.regex.match(text[len(before) : len(text) - len(after)])
+        # A Cucumber Expression has anchors of its own.
+        match = core.regex.fullmatch if self.regex else core.regex.match
+        found = match(text[len(before) : len(text) - len(after)])
         return found and (core, found, len(before))
 
     def _framed(self) -> tuple[str, Matcher, str]:

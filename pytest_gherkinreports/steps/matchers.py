@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from cucumber_expressions.expression import CucumberExpression
 from cucumber_expressions.regular_expression import RegularExpression
+from cucumber_expressions.tree_regexp import TreeRegexp
 
 from ..internals.expressions import PlainExpression
 from ..model.results import Argument
@@ -17,8 +18,9 @@ from ..model.results import Argument
 # The arguments, and cucumber-expressions' ParameterType for each.
 Matched = tuple[tuple[Argument, ...], Sequence[Any]]
 
-# In a verbose pattern. The group is an escape or a class, within which neither counts.
-_SPACE_OR_COMMENT = re.compile(r"(\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?#[^)]*\))|[ \t-\r]+|#[^\n]*", re.DOTALL)
+_VERBATIM = r"(\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?#[^)]*\))"  # an escape, a class or a (?#comment)
+_SPACE_OR_COMMENT = re.compile(_VERBATIM + r"|[ \t-\r]+|#[^\n]*", re.DOTALL)
+_GROUP_NAME = re.compile(_VERBATIM + r"|(\()\?P<\w+>|(\(\?)P(=)\w+", re.DOTALL)
 
 
 class _Group(NamedTuple):
@@ -32,7 +34,10 @@ class Matcher:
     def __init__(self, compiled: Any, regex: re.Pattern[str] | None = None) -> None:
         self._compiled = compiled
         self.regex: re.Pattern[str] = regex or compiled.tree_regexp.regexp
-        self.groups = _numbered(compiled.tree_regexp.group_builder, count()).children
+        tree = compiled.tree_regexp
+        if tree.regexp.groupindex:  # from a parameter type
+            tree = TreeRegexp(_for_reading_groups(tree.regexp))
+        self.groups = _numbered(tree.group_builder, count()).children
 
     def read(self, found: re.Match[str], offset: int) -> Matched:
         """`offset` is where the matched text begins in its step."""
@@ -47,9 +52,7 @@ class Matcher:
 
 
 def of_regex(regex: re.Pattern[str], registry: Any) -> Matcher:
-    # The library drops a pattern's flags, so it only gets to read the groups.
-    source = _SPACE_OR_COMMENT.sub(r"\1", regex.pattern) if regex.flags & re.VERBOSE else regex.pattern
-    return Matcher(RegularExpression(source, registry), regex)
+    return Matcher(RegularExpression(_for_reading_groups(regex), registry), regex)
 
 
 def of_expression(source: str, registry: Any) -> Matcher:
@@ -59,6 +62,12 @@ def of_expression(source: str, registry: Any) -> Matcher:
 @lru_cache(maxsize=1024)
 def of_plain_expression(source: str, registry: Any) -> Matcher:
     return Matcher(PlainExpression(source, registry))
+
+
+def _for_reading_groups(regex: re.Pattern[str]) -> str:
+    """cucumber-expressions drops flags, and takes (?P<name>...) for a group that captures nothing."""
+    source = _SPACE_OR_COMMENT.sub(r"\1", regex.pattern) if regex.flags & re.VERBOSE else regex.pattern
+    return _GROUP_NAME.sub(r"\1\2\3\4", source)  # (?P=name) becomes (?=), which is no group either.
 
 
 def _numbered(builder: Any, numbers: Iterator[int]) -> _Group:

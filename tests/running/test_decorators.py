@@ -77,3 +77,69 @@ def test_a_regular_expression_keeps_its_flags(project):
     )
     project.feature("Feature: F\n  Scenario: S\n    Given I WAIT 3\n")
     project.run().assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize("group", [r"(\d+)", r"(?P<count>\d+)"])
+def test_a_regular_expression_must_match_the_whole_step(project, group):
+    project.write(
+        "conftest.py",
+        f"""
+        import re
+        from pytest_gherkinreports import then
+
+        @then(re.compile(r"the cart holds {group}( figs)??"))
+        def holds(count, *_):
+            assert int(count) == 3
+        """,
+    )
+    project.feature(
+        """
+        Feature: F
+          Scenario: Whole
+            Then the cart holds 3 figs
+          Scenario: More
+            Then the cart holds 3 figs and is paid
+        """
+    )
+    result = project.run()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["FAILED *::More*"])
+
+
+def test_named_groups_do_not_shift_the_arguments_after_them(project):
+    project.write(
+        "conftest.py",
+        r"""
+        import re
+        from pytest_gherkinreports import expression, given, parameter_type
+
+        parameter_type("trip", r"(?P<start>\w+)-(?P<end>\w+)")
+
+        @given("{trip} takes {word} hours")
+        def takes(trip, hours):
+            assert (trip, hours) == (("LHR", "CDG"), "two")
+
+        @given(expression(re.compile(r"(?P<quote>['|])(\w+)(?P=quote) has [(?P<x>]?(\d+) seats")))
+        def seats(quote, name, count):
+            assert (quote, name, count) == ("|", "Comet", 80)
+        """,
+    )
+    project.feature(
+        "Feature: F\n  Scenario: S\n    Given LHR-CDG takes two hours\n    And |Comet| has 80 seats\n"
+    )
+    project.run().assert_outcomes(passed=1)
+
+
+def test_a_group_without_a_name_among_named_ones_is_explained(project):
+    project.write(
+        "conftest.py",
+        r"""
+        import re
+        from pytest_gherkinreports import given
+
+        @given(re.compile(r"I buy (\d+) (?P<product>\w+)"))
+        def buy(count, product): ...
+        """,
+    )
+    project.feature("Feature: F\n  Scenario: S\n    Given I buy 3 figs\n")
+    project.run().stdout.fnmatch_lines(["*takes count as a fixture, since only the named groups*: product."])
