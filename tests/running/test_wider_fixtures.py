@@ -56,6 +56,14 @@ CHANGES = {
         def address():
             return "narrow"
     """,
+    "too narrow an address, which a hook has set up first": """
+        @pytest.fixture(scope="module")
+        def address():
+            return "narrow"
+
+        def pytest_itemcollected(item):
+            item.fixturenames.insert(0, "address")
+    """,
     "a failing client": """
         @pytest.fixture(scope="module")
         def client():
