@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack
-from functools import lru_cache
 from typing import Any
 
 import pytest
@@ -67,7 +66,7 @@ class _AsyncFixtures:
         self, fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
     ) -> Generator[None, object, object]:
         __tracebackhide__ = True
-        runs_a_loop = _is_async_fixture(fixturedef.func) or is_asyncio_runner(fixturedef)
+        runs_a_loop = _is_async_function(fixturedef.func) or is_asyncio_runner(fixturedef)
         if not (runs_a_loop and isinstance(test := current_recording(), TestRecording) and test.plan):
             return (yield)
         # Finalizers run last to first, so these two enclose the fixture's own.
@@ -107,9 +106,6 @@ async def _async_stand_in() -> None:
 def _is_async_function(function: Callable[..., object]) -> bool:
     layers = (function, inspect.unwrap(function))
     return any(inspect.iscoroutinefunction(each) or inspect.isasyncgenfunction(each) for each in layers)
-
-
-_is_async_fixture = lru_cache(maxsize=1024)(_is_async_function)  # Each test sets up the same ones.
 
 
 def _is_async(plan: Plan) -> bool:

@@ -198,3 +198,29 @@ def test_async_fixtures_work_while_playwrights_sync_api_is_in_use(project, bound
     project.run("-p", "asyncio", *["-p", "anyio"] * (plugin == "anyio"), subprocess=True).assert_outcomes(
         passed=3
     )
+
+
+def test_a_fixture_may_be_an_object_that_cannot_be_hashed(project):
+    package("anyio")
+    project.steps("""
+        import dataclasses, functools
+
+        @dataclasses.dataclass
+        class Wrapped:
+            function: object
+
+            def __call__(self):
+                return self.function()
+
+        def open_shop():
+            return "open"
+
+        shop = pytest.fixture(functools.update_wrapper(Wrapped(open_shop), open_shop), name="shop")
+
+        @step("the shop is open")
+        def is_open(shop):
+            assert shop == "open"
+    """)
+    project.feature("Feature: F\n  Scenario: S\n    * the shop is open\n")
+    project.write("test_plain.py", "def test_it(shop): assert shop == 'open'")
+    project.run("-p", "anyio").assert_outcomes(passed=2)
