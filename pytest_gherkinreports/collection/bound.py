@@ -70,7 +70,7 @@ class Bindings:
         by_line |= {
             line: [each] for line, each in source.without_rows.items() if source.runs_without_rows(line)
         }
-        for pickle in (*source.pickles, *source.without_rows.values()):
+        for pickle in source.all_pickles:
             self._suite.markers.register(source.feature.uri, pickle.scenario.tags)
         self._sources[path] = (source, by_line)
         return FeatureBuilder(basedir, filename, source.tree())
@@ -100,7 +100,7 @@ class Bindings:
                         pickle.scenario.uri, row.examples.tags
                     )
                 marks = marks_by_table[row.examples.number]
-                values = dict(zip(row.examples.header, row.cells, strict=True))
+                values = row.by_column()
                 # pytest refuses usefixtures on a parameter set, so plan_of() adds those fixtures.
                 fixtures = [name for mark in marks if mark.name == "usefixtures" for name in mark.args]
                 _rows.setdefault(template.feature, {})[id(values)] = BoundRow(values, row.line, fixtures)

@@ -72,8 +72,7 @@ class Feature(ModuleWithoutCode):
                 item.stash[PLANNED] = Plan(source, pickle, scope, hooks, variant) if variant else plan
                 if bdd_hooks and scenario.row:
                     # Allure looks for the row here, and without it takes rows for retries of one test.
-                    cells = zip(scenario.row.examples.header, scenario.row.cells, strict=True)
-                    add_parameter(item, ROW_FIXTURE, dict(cells))
+                    add_parameter(item, ROW_FIXTURE, scenario.row.by_column())
                 if self.config.option.keyword:
                     item.extra_keyword_matches.update(_keywords(pickle))
                 yield item

@@ -82,7 +82,7 @@ class Ledger:
             return
         modules = self._suite.project.modules_by_line(source)
         tags: dict[int, dict[str, None]] = {}
-        for each in (pickle.scenario for pickle in (*source.pickles, *source.without_rows.values())):
+        for each in (pickle.scenario for pickle in source.all_pickles):
             tags.setdefault(each.line, {}).update((tag.name, None) for tag in each.tags)
         for scenario in left:
             if reason := self._reason(source, scenario.line, modules.get(scenario.line, []), is_asked_for):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ..internals.modules import is_never_searched
-from ..parsing.selectors import is_feature_file
+from ..parsing.selectors import is_feature_file, path_of
 from .binding_source import ModuleSource
 
 
@@ -21,10 +21,8 @@ class SearchPaths:
         self._config = config
         root = config.rootpath
         found = (glob.glob(each, root_dir=root, recursive=True) for each in config.getini("testpaths"))
-        self._test_paths = {_absolute(root / each) for paths in found for each in paths}
-        self._given = dict.fromkeys(
-            _absolute(config.invocation_params.dir / each.partition("::")[0]) for each in config.args
-        )
+        self._test_paths = {Path(os.path.abspath(root / each)) for paths in found for each in paths}
+        self._given = dict.fromkeys(path_of(each, config.invocation_params.dir) for each in config.args)
         self._ignored_by_folder = {root: _ignored_by_addopts(config) + _ignored_by_conftest(root)}
 
     def in_test_paths(self, path: Path) -> bool:
@@ -72,10 +70,6 @@ class SearchPaths:
                         for name in sorted(names)
                         if name.endswith(".py") or is_feature_file(name)
                     )
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))
 
 
 def _ignored_by_addopts(config: pytest.Config) -> list[str]:

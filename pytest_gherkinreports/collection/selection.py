@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ from ..model.gherkin import Pickle
 from ..parsing.errors import FeatureFileError
 from ..parsing.parser import ParsedFeature
 from ..parsing.positions import POSITION
-from ..parsing.selectors import Selector, is_feature_file, split_selector
+from ..parsing.selectors import Selector, is_feature_file, path_of, split_selector
 from ..parsing.tag_expressions import from_option
 from ..recording.phases import PLANNED
 from ..steps.plan import Plan
@@ -33,7 +32,7 @@ class Selection:
         config.args[:] = [each.collect for each in selectors]
         self._by_path: dict[Path, list[Selector]] = {}
         for selector in selectors:
-            path = Path(os.path.abspath(config.invocation_params.dir / selector.collect.partition("::")[0]))
+            path = path_of(selector.collect, config.invocation_params.dir)
             self._by_path.setdefault(path, []).append(selector)
         self._picked = {path for path, found in self._by_path.items() if any(each.picks for each in found)}
         self._by_bound_file: dict[Path, list[Selector]] = {}
@@ -52,7 +51,7 @@ class Selection:
             modules = [module for each in project.titles(path).values() for module in each]
         else:
             _check_lines(selectors, source)
-            chosen = (each for each in _all_pickles(source) if _selects_bound(selectors, each))
+            chosen = (each for each in source.all_pickles if _selects_bound(selectors, each))
             by_line = project.modules_by_line(source)
             lines = dict.fromkeys(each.scenario.line for each in chosen)
             modules = [module for line in lines for module in by_line.get(line) or project.unreadable(path)]
@@ -129,12 +128,8 @@ def _lines_of(pickle: Pickle) -> set[int]:
     return {each.line for each in blocks if each}
 
 
-def _all_pickles(source: ParsedFeature) -> list[Pickle]:
-    return [*source.pickles, *source.without_rows.values()]
-
-
 def _check_lines(selectors: list[Selector], source: ParsedFeature) -> None:
-    known = {line for each in _all_pickles(source) for line in _lines_of(each)}
+    known = {line for each in source.all_pickles for line in _lines_of(each)}
     for selector in selectors:
         for line in sorted(set(selector.lines) - known):
             above = max((each for each in known if each < line), default=None)

@@ -79,7 +79,7 @@ class Suite:
         """The values of the running scenario's Examples row."""
         scenario = running_test().scenario
         row = scenario and scenario.row
-        return dict(zip(row.examples.header, row.cells, strict=True)) if row else {}
+        return row.by_column() if row else {}
 
     def pytest_plugin_registered(self) -> None:
         self.bdd_hooks.look_again()

@@ -76,6 +76,9 @@ class Row(Data):
     def position(self) -> str:
         return f"{self.examples.number}.{self.number}"
 
+    def by_column(self) -> dict[str, str]:
+        return dict(zip(self.examples.header, self.cells, strict=True))
+
 
 class Background(Data):
     keyword: str

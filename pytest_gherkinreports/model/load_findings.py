@@ -85,10 +85,11 @@ def generator_limit(load: Load) -> str:
         reasons.append(f"it {what} for {min(seconds, len(strained) * load.width):,} of {seconds:,} s")
     if starts.overslept and starts.overslept >= _TELLING_SHARE * starts.due:
         reasons.append(f"{starts.overslept:,} starts were late although a user was free")
-    return "".join(
+    if not reasons:
+        return ""
+    return (
         f"The generator was the limit: {' and '.join(reasons)}. Latencies include its delays. "
         "Add processes (-n) or machines, or look for a blocking call in an async step."
-        for _ in reasons[:1]
     )
 
 

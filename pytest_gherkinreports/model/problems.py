@@ -38,11 +38,10 @@ def run_problems(run: Run, shown: Iterable[Test] | None = None) -> list[Problem]
 
 
 def load_problems(load: Load) -> list[Problem]:
-    broken = [each for each in judge(load) if not each.passed]
+    broken = [(each.threshold.expression, finding_text(each)) for each in judge(load) if not each.passed]
     return [Problem("Load failed", fault.message, fault.error) for fault in load.faults] + [
-        Problem(f"Threshold {expression}", f"The threshold {expression} was broken: {finding_text(each)}.")
-        for each in broken
-        for expression in [each.threshold.expression]
+        Problem(f"Threshold {expression}", f"The threshold {expression} was broken: {finding}.")
+        for expression, finding in broken
     ]
 
 

@@ -31,6 +31,11 @@ def rerun_command(run: Run, test: Test) -> str:
     return " ".join(("pytest", *map(_windows_word if on_windows else shlex.quote, words)))
 
 
+def as_argument(selector: str) -> str:
+    """So that pytest takes it for neither an option nor a file of arguments."""
+    return f"./{selector}" if selector.startswith(("-", "@")) else selector
+
+
 def _from_start(settings: Settings, selector: str, on_windows: bool) -> str:
     path, separator, name = selector.partition("::")
     if settings.started_in:
@@ -39,7 +44,7 @@ def _from_start(settings: Settings, selector: str, on_windows: bool) -> str:
         with suppress(ValueError):  # It lies on another drive.
             path = paths.relpath(path, settings.started_in)
         path = path.replace(paths.sep, "/")
-    return f"{'./' if path.startswith(('-', '@')) else ''}{path}{separator}{name}"
+    return as_argument(path + separator + name)
 
 
 def _windows_word(word: str) -> str:

@@ -60,10 +60,14 @@ class ParsedFeature:
             self.without_rows = {each.scenario.line: each for each in pickles if each.scenario.line in lines}
 
     @property
+    def all_pickles(self) -> list[Pickle]:
+        """With those in `without_rows`."""
+        return [*self.pickles, *self.without_rows.values()]
+
+    @property
     def scenarios(self) -> list[Scenario]:
         """Each scenario of the file once, an outline by its first row."""
-        pickles = reversed((*self.pickles, *self.without_rows.values()))
-        by_line = {each.scenario.line: each.scenario for each in pickles}
+        by_line = {each.scenario.line: each.scenario for each in reversed(self.all_pickles)}
         return [by_line[line] for line in sorted(by_line)]
 
     def runs_without_rows(self, line: int) -> bool:
@@ -95,7 +99,7 @@ class ParsedFeature:
     def bdd_scenario(self, pickle: Pickle) -> BddScenario:
         """What pytest-bdd's hooks receive for a direct scenario."""
         row = pickle.scenario.row
-        values = dict(zip(row.examples.header, row.cells, strict=True)) if row else {}
+        values = row.by_column() if row else {}
         scenario = self._templates[pickle.scenario.line].render(values)
         # Where pytest-bdd reads a file differently, a direct scenario follows Gherkin.
         del scenario.steps[len(pickle.steps) :]

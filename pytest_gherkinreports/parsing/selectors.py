@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 _LINES = re.compile(r"((?:(?!::).)*\.feature(?:\.md)?)((?::\d+)+)")
@@ -25,6 +27,11 @@ def split_selector(argument: str) -> Selector:
     if found := _POSITION.fullmatch(argument):
         return Selector(found[1], position=int(found[2]))
     return Selector(argument)
+
+
+def path_of(argument: str, start: Path) -> Path:
+    """The file or folder that it names. As in pytest, the path is absolute, and links are not followed."""
+    return Path(os.path.abspath(start / argument.partition("::")[0]))
 
 
 def is_feature_file(name: str) -> bool:

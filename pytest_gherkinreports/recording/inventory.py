@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from os.path import abspath
-from pathlib import Path
 
 import pytest
 
 from ..model.inventory import Inventory, Listing, SelectedBy, file_and_function
+from ..parsing.selectors import path_of
 from .phases import PLANNED
 
 
@@ -22,7 +21,7 @@ def selected_by(config: pytest.Config) -> SelectedBy:
         return "--ignore"
     if config.args_source is pytest.Config.ArgsSource.TESTPATHS:
         return ""
-    given = {Path(abspath(config.invocation_params.dir / each)) for each in config.args}
+    given = {path_of(each, config.invocation_params.dir) for each in config.args}
     suite = (config.rootpath / each for each in config.getini("testpaths") or ["."])
     return "path" if any(given.isdisjoint((each, *each.parents)) for each in suite) else ""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Generator, Iterable
-from contextlib import suppress
 
 import pytest
 
@@ -26,7 +25,7 @@ from .inventory import Stocktaker
 from .masking.masker import Masker
 from .parts import Split
 from .phases import PLANNED, TestRecording, learn_inputs
-from .salvage import WITHHELD, Unmaskable, anonymous, masked, refresh_secrets, without_evidence
+from .salvage import Unmaskable, anonymous, masked, masked_text, refresh_secrets, without_evidence
 from .time_limits import ThreadTimers, time_limit_put_off
 from .transport import Collected, Nowhere, Outlet, Record, Remark, Started
 
@@ -209,9 +208,7 @@ class Recorder:
         return plan.feature.uri if plan else relative(item.path, self._config.rootpath)
 
     def _masked_id(self, item: pytest.Item) -> str:
-        with suppress(Exception):
-            return self._masker.text(item.nodeid, self._path_of(item))
-        return WITHHELD
+        return masked_text(self._masker, item.nodeid, self._path_of(item))
 
     def _needs_masking(self, item: pytest.Item) -> bool:
         return self._masked_id(item) != item.nodeid

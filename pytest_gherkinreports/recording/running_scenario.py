@@ -61,7 +61,7 @@ class GherkinScenario:
     def row(self) -> dict[str, str]:
         """The Examples row by its header. It is empty outside an outline."""
         row = self._scenario.row
-        return dict(zip(row.examples.header, row.cells, strict=True)) if row else {}
+        return row.by_column() if row else {}
 
     @property
     def attempt(self) -> int:

@@ -51,9 +51,9 @@ def masked(masker: Masker, part: Part) -> Part:
     return _wordless(part)
 
 
-def masked_text(masker: Masker, text: str) -> str:
+def masked_text(masker: Masker, text: str, path: str = "") -> str:
     with suppress(Exception):
-        return masker.text(text)
+        return masker.text(text, path)
     return WITHHELD
 
 

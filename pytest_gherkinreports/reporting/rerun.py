@@ -12,6 +12,7 @@ from ..formats.files import replacing
 from ..formats.streams import is_stream
 from ..internals.startup import all_arguments
 from ..model.paths import relative
+from ..model.rerun import as_argument
 from ..model.run import Run
 from ..options import NOTHING_TO_RERUN, STILL_FAILING
 from ..parsing.argument_files import ENCODING, fits
@@ -77,7 +78,7 @@ def _from_start(selectors: Iterable[str], config: pytest.Config) -> list[str]:
     for selector in selectors:
         path, separator, name = selector.partition("::")
         path = relative(config.rootpath / path, config.invocation_params.dir)
-        arguments.append(_writable(f"{'./' if path.startswith(('-', '@')) else ''}{path}{separator}{name}"))
+        arguments.append(_writable(as_argument(path + separator + name)))
     return list(dict.fromkeys(arguments))
 
 

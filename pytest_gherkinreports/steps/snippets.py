@@ -93,9 +93,8 @@ class Snippets:
         need = self._needs.setdefault(step.text, _Need())
         need.add(kind, step)
         if step.template and (row := pickle.scenario.row):
-            values = dict(zip(row.examples.header, row.cells, strict=True))
             # The greatest, so that the order of the files does not count.
-            need.cells = max(list(need.cells), cells_in(step.text, step.template, values))
+            need.cells = max(list(need.cells), cells_in(step.text, step.template, row.by_column()))
 
     def _add_samples(self, scopes: Iterable[Scope]) -> None:
         """A text for each definition, which may serve a feature file that this run has not collected."""

@@ -65,7 +65,7 @@ class ErrorDescriber:
             or default_class
         )
         if error.failure_class in CONNECTION_CLASSES:
-            error.server = _attempt(lambda: failed_server(exception), "")
+            error.server = _attempt(lambda: failed_server(family), "")
         return error
 
     def _describe_one(self, raised: Raised, *, is_cause: bool) -> Error:

@@ -6,14 +6,14 @@ No message is searched: one may name a manual's address, or a URL that the test 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
 from ...model.servers import server_name, server_of_url
-from .classes import family_of
-from .frames import calls_of
+from .classes import Raised
+from .frames import Call
 
 Reader = Callable[[Any], str]
 
@@ -47,22 +47,22 @@ _OF_ARGUMENTS: tuple[Reader, ...] = (
 )
 
 
-def failed_server(exception: BaseException) -> str:
+def failed_server(family: Sequence[Raised]) -> str:
     """Empty where nothing tells."""
-    for each in family_of(exception):
-        if type(each).__name__ not in _WRAPPERS:
-            for read, source in _sources(each):
+    for exception, calls in family:
+        if type(exception).__name__ not in _WRAPPERS:
+            for read, source in _sources(exception, calls):
                 with suppress(Exception):
                     if server := read(source):
                         return server
     return ""
 
 
-def _sources(exception: BaseException) -> Iterator[tuple[Reader, object]]:
+def _sources(exception: BaseException, calls: Sequence[Call]) -> Iterator[tuple[Reader, object]]:
     yield from ((read, exception) for read in _OF_AN_OBJECT)
     # Only the call that failed: above the user's code may stand an in-process client, which called it.
-    calls = takewhile(lambda call: call.owner == "library", reversed(calls_of(exception)))
-    variables = [call.entry.tb_frame.f_locals for call in calls]
+    failed = takewhile(lambda call: call.owner == "library", reversed(calls))
+    variables = [call.entry.tb_frame.f_locals for call in failed]
     # Innermost first, since a redirect may have led elsewhere. An object has the host as the user named
     # it, where an argument may be the address that it resolved to.
     yield from ((read, given.get("self")) for given in variables for read in _OF_AN_OBJECT)
