@@ -29,6 +29,7 @@ def test_from_a_red_run_to_its_cause(tab, mishaps):
     tab.click(".way[data-value='1.3']")
     tab.shows(".cause .values", "answer = 404")
     tab.value("history.back()")
+    tab.shows(".way", "7 ×")  # back() returns before the page has gone back.
     tab.click(".entry[data-value='features/shop/']")
     tab.shows(".example.failed .cell", "37", "buyer 37")
     tab.shows(".description strong", "hot")

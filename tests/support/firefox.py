@@ -81,6 +81,8 @@ class Tab:
     def click(self, selector):
         find = f"document.querySelector({json.dumps(selector)})"
         eventually(lambda: self.value(f"Boolean({find})"))
+        for _ in range(3):  # For two frames after Back, the page may still scroll to the reader's place.
+            self._evaluate("new Promise(requestAnimationFrame)")
         element = self._evaluate(f"{find}.scrollIntoView({{block: 'center'}}), {find}")
         move = {"type": "pointerMove", "x": 0, "y": 0, "origin": {"type": "element", "element": element}}
         self._act("pointer", [move, {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}])
@@ -94,7 +96,7 @@ class Tab:
 
     def _evaluate(self, expression):
         target = {"context": self._tab}
-        answer = self._call("script.evaluate", expression=expression, target=target, awaitPromise=False)
+        answer = self._call("script.evaluate", expression=expression, target=target, awaitPromise=True)
         assert answer["type"] == "success", answer
         return answer["result"]
 
